@@ -3,8 +3,8 @@ from contextlib import closing
 
 import pytest
 
-from nnmech.grading.launching import Launcher
-from nnmech.grading.limits import Isolation, Limits, why_not_confinable
+from nnmech.grading.sandbox.launching import Launcher
+from nnmech.grading.sandbox.limits import Isolation, Limits, why_not_confinable
 from tests.grading.course import write_exercise
 
 

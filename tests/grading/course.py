@@ -5,8 +5,8 @@ import subprocess
 import sys
 from textwrap import dedent
 
+from nnmech.grading.checking.scoring import with_scorer
 from nnmech.grading.exercise import find_exercises
-from nnmech.grading.scoring import with_scorer
 
 SOLUTION = """\
 def area(width, height):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from nnmech.grading.selfcheck import describe
+from nnmech.grading.checking.selfcheck import describe
 from nnmech.grading.uploads import from_disk, read_work
 from tests.grading.course import (
     ADDED,

@@ -12,10 +12,10 @@ from zipfile import ZipFile
 import pytest
 
 from nnmech.cli import main
-from nnmech.grading import limits
-from nnmech.grading.classroom import grade_class
+from nnmech.grading.course.classroom import grade_class
+from nnmech.grading.course.roster import open_class
 from nnmech.grading.exercise import find_exercises
-from nnmech.grading.roster import open_class
+from nnmech.grading.sandbox import limits
 from nnmech.locations import project_folder
 from tests.grading.course import (
     ADDED,
@@ -248,7 +248,8 @@ def test_gradescope_without_landlock_uses_another_user(confinable, autograder):
     write(autograder, {"submission/hw.py": area_after("assert os.getuid() != 0")})
     script = (
         "import landlockpy, pathlib, sys; landlockpy.supported = lambda: False;"
-        "from nnmech.grading.gradescope import run; run(pathlib.Path(sys.argv[1]))"
+        "from nnmech.grading.course.autograder import run;"
+        "run(pathlib.Path(sys.argv[1]))"
     )
     subprocess.run([sys.executable, "-c", script, autograder], check=True)
     assert json.loads((autograder / "results/results.json").read_bytes())["score"] == 3

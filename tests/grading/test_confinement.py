@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from nnmech.grading.launching import Launcher
-from nnmech.grading.limits import Isolation
+from nnmech.grading.sandbox.launching import Launcher
+from nnmech.grading.sandbox.limits import Isolation
 from nnmech.locations import PACKAGE
 from tests.grading.course import (
     RIGHT,
@@ -134,7 +134,7 @@ def test_limits(section, confined, action, words):
 def test_nonsense_on_the_line_to_the_scorer(section, confined, noise):
     action = f"""
         import gc
-        from nnmech.grading.wire import Channel
+        from nnmech.grading.sandbox.wire import Channel
         line = next(one for one in gc.get_objects() if isinstance(one, Channel))
         line.outgoing.write({noise})
     """
@@ -163,11 +163,11 @@ def test_the_environment_is_not_passed_on(section, monkeypatch):
         assert score(section, launcher, area_after(action)).total == 3
 
 
-def test_a_lost_nursery_is_a_fault_and_is_replaced(section, confined):
+def test_a_lost_server_is_a_fault_and_is_replaced(section, confined):
     score(section, confined, RIGHT)
-    nursery, _ = confined._nursery
-    nursery.kill()
-    nursery.wait()
+    server, _ = confined._server
+    server.kill()
+    server.wait()
     assert score(section, confined, RIGHT).status == "grader fault"
     assert score(section, confined, RIGHT).total == 3
 

@@ -7,9 +7,9 @@ import matplotlib as mpl
 import matplotlib.pyplot as plt
 import pytest
 
-from nnmech.grading.audit import find_flaws
+from nnmech.grading.checking.scoring import with_scorer
+from nnmech.grading.checking.validation import find_flaws
 from nnmech.grading.exercise import find_exercises
-from nnmech.grading.scoring import with_scorer
 from nnmech.publishing.execution import code_cells
 from nnmech.publishing.exercises import worked_solution
 from tests.grading.course import checks_of, score

@@ -8,9 +8,9 @@ from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
 import pytest
 
 from nnmech.grading import uploads
-from nnmech.grading.gradebook import Gradebook
-from nnmech.grading.records import Row
-from nnmech.grading.roster import Student, open_class
+from nnmech.grading.course.gradebook import Gradebook
+from nnmech.grading.course.records import Row
+from nnmech.grading.course.roster import Student, open_class
 from nnmech.grading.uploads import from_disk, read_work
 from tests.grading.course import RIGHT, write
 

@@ -93,9 +93,9 @@ def _start(options: argparse.Namespace) -> int:
 def _check(options: argparse.Namespace) -> int:
     import json
 
+    from nnmech.grading.checking.selfcheck import check_work, describe
     from nnmech.grading.exercise import find_exercises
-    from nnmech.grading.limits import Isolation, Limits
-    from nnmech.grading.selfcheck import check_work, describe
+    from nnmech.grading.sandbox.limits import Isolation, Limits
 
     exercises = find_exercises(options.source, options.exercise)
     secrets = tuple(exercise.folder for exercise in exercises)

@@ -64,11 +64,11 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
 
 
 def _grade(options: argparse.Namespace) -> int:
-    from nnmech.grading.classroom import all_cores, choose_seed, grade_class
+    from nnmech.grading.course.classroom import all_cores, choose_seed, grade_class
+    from nnmech.grading.course.gradebook import Gradebook
+    from nnmech.grading.course.roster import open_class
     from nnmech.grading.exercise import find_exercises
-    from nnmech.grading.gradebook import Gradebook
-    from nnmech.grading.limits import Isolation, Limits, why_not_confinable
-    from nnmech.grading.roster import open_class
+    from nnmech.grading.sandbox.limits import Isolation, Limits, why_not_confinable
 
     if (obstacle := why_not_confinable()) and not options.unconfined:
         raise ValueError(
@@ -117,8 +117,8 @@ def _show_progress(total: int, done: int) -> None:
 
 
 def _handout(options: argparse.Namespace) -> int:
+    from nnmech.grading.course.handout import write_handout
     from nnmech.grading.exercise import find_exercises
-    from nnmech.grading.handout import write_handout
 
     write_handout(find_exercises(options.source, options.exercise), options.out)
     print(
@@ -128,9 +128,9 @@ def _handout(options: argparse.Namespace) -> int:
 
 
 def _gradescope(options: argparse.Namespace) -> int:
+    from nnmech.grading.course.gradescope import write_autograder
     from nnmech.grading.exercise import find_exercises
-    from nnmech.grading.gradescope import write_autograder
-    from nnmech.grading.limits import Limits
+    from nnmech.grading.sandbox.limits import Limits
 
     exercises = find_exercises(options.source, options.exercise)
     points = write_autograder(

@@ -11,8 +11,8 @@ from types import SimpleNamespace
 from typing import Any, NoReturn
 
 from nnmech.grading.exercise import Exercise
-from nnmech.grading.launching import GraderFault
-from nnmech.grading.wire import pack, unpack
+from nnmech.grading.sandbox.launching import GraderFault
+from nnmech.grading.sandbox.wire import pack, unpack
 
 HANDOUT_SEED = 0
 

@@ -12,12 +12,12 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from nnmech.files import as_spreadsheet_text, write_atomically
+from nnmech.grading.course.roster import Student
 from nnmech.grading.exercise import Exercise
 from nnmech.grading.results import Report, figure
-from nnmech.grading.roster import Student
 
 _PAGES = Environment(
-    loader=PackageLoader("nnmech.grading"),
+    loader=PackageLoader("nnmech.grading.course"),
     autoescape=True,
     auto_reload=False,
     undefined=StrictUndefined,

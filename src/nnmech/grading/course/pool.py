@@ -9,11 +9,11 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any, Generic, TypeVar
 
+from nnmech.grading.checking.scoring import Scorer, with_scorer
 from nnmech.grading.exercise import Exercise
-from nnmech.grading.launching import Launcher
-from nnmech.grading.limits import Isolation
 from nnmech.grading.results import Report
-from nnmech.grading.scoring import Scorer, with_scorer
+from nnmech.grading.sandbox.launching import Launcher
+from nnmech.grading.sandbox.limits import Isolation
 from nnmech.grading.uploads import Work
 
 Key = TypeVar("Key")

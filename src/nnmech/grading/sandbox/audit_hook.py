@@ -28,7 +28,7 @@ _REFUSED = (
 _WRITING = os.O_WRONLY | os.O_RDWR
 
 
-def discourage(secrets: Sequence[Path]) -> None:
+def refuse_by_audit(secrets: Sequence[Path]) -> None:
     """From now on refuse programs, the network, `secrets`, and writing elsewhere."""
     scratch = Path.cwd().resolve()
     # Python may well be installed below the folder of the submissions.

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from nnmech.grading.expectations import CheckFailed, show
-from nnmech.grading.launching import GraderFault, Launcher, Process
+from nnmech.grading.sandbox.launching import GraderFault, Launcher, Process
+from nnmech.grading.sandbox.wire import Message, TooLarge, pack, unpack
 from nnmech.grading.uploads import printable
-from nnmech.grading.wire import Message, TooLarge, pack, unpack
 
 #: Each file's name, with its code by the name of the place: the file, or one cell.
 Files = Mapping[str, Mapping[str, str]]
@@ -33,7 +33,7 @@ class WorkerLost(CheckFailed):
     """The worker was stopped, or stopped by itself."""
 
 
-class Conversation:
+class WorkerClient:
     """Everything that passes between the checks and one submission.
 
     Nothing that a worker says is trusted: a reply of the wrong form ends it.
@@ -45,7 +45,7 @@ class Conversation:
         self.names: Mapping[str, str] = {}
         self._loaded = False
         self._fatal: dict[str, str] = {}
-        self._running, self._rebirths = "", 0
+        self._running, self._restarts = "", 0
         self._timeouts: Counter[str] = Counter()
         self.found: dict[str, dict[str, str]] = {}
         self.begin({}, ())
@@ -98,7 +98,7 @@ class Conversation:
         self._load()
         packed = pack((arguments, options), self._keep)
         without = self._without if target[0] != "library" else []
-        with self._talking() as process:
+        with self._exchange() as process:
             process.channel.send(target=target, arguments=packed, without=without)
             while "callback" in (reply := process.channel.receive()):
                 try:
@@ -136,26 +136,29 @@ class Conversation:
                 self.found, self._loaded = dict.fromkeys(self.names, failed), True
 
     def _try_to_load(self) -> None:
-        patience = self._launcher.isolation.limits.patience
-        may_ask, latest = self._launcher.isolation.fork, monotonic() + 60 + 4 * patience
-        with self._talking() as process:
+        clock_seconds = self._launcher.isolation.limits.clock_seconds
+        may_ask, latest = (
+            self._launcher.isolation.fork,
+            monotonic() + 60 + 4 * clock_seconds,
+        )
+        with self._exchange() as process:
             ask = partial(process.channel.send, load=self.names, fatal=self._fatal)
             if not may_ask:  # The worker has all its libraries to import.
-                process.deadline = monotonic() + max(patience, 60)
+                process.deadline = monotonic() + max(clock_seconds, 60)
             ask(may_ask=may_ask)
             if "libraries" in (reply := process.channel.receive()):
                 process.deadline = None
                 libraries = [_text(name) for name in reply["libraries"]]
-                if self._rebirths < 20 and self._launcher.share(libraries):
-                    self._rebirths += 1
-                    self.close()  # The next worker is born with them.
+                if self._restarts < 20 and self._launcher.share(libraries):
+                    self._restarts += 1
+                    self.close()  # The next worker starts with them.
                     return
-                process.deadline = monotonic() + patience
+                process.deadline = monotonic() + clock_seconds
                 ask(may_ask=False)
                 reply = process.channel.receive()
             while "running" in reply:
                 self._running = _text(reply["running"])
-                process.deadline = min(monotonic() + patience, latest)
+                process.deadline = min(monotonic() + clock_seconds, latest)
                 reply = process.channel.receive()
             self.found = {
                 name: {
@@ -168,10 +171,10 @@ class Conversation:
             self._loaded = True
 
     @contextmanager
-    def _talking(self) -> Iterator[Process]:
+    def _exchange(self) -> Iterator[Process]:
         fresh = self._process is None
         process = self._process = self._process or self._launcher.start()
-        process.deadline = monotonic() + self._launcher.isolation.limits.patience
+        process.deadline = monotonic() + self._launcher.isolation.limits.clock_seconds
         try:
             if fresh:
                 process.channel.send(files=self._files)
@@ -220,18 +223,16 @@ class Conversation:
 class Remote:
     """An object that stays in the worker. It is equal to nothing, and not a number."""
 
-    def __init__(self, conversation: Conversation, number: int, kind: str) -> None:
-        self._conversation, self._number, self._kind = conversation, number, kind
+    def __init__(self, client: WorkerClient, number: int, kind: str) -> None:
+        self._client, self._number, self._kind = client, number, kind
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
-        return self._conversation.request(["object", self._number], arguments, options)
+        return self._client.request(["object", self._number], arguments, options)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return self._conversation.request(
-            ["library", "builtins:getattr"], (self, name), {}
-        )
+        return self._client.request(["library", "builtins:getattr"], (self, name), {})
 
     def __bool__(self) -> bool:
         raise CheckFailed("This should be True or False.", got=repr(self))
@@ -243,20 +244,20 @@ class Remote:
 class Answer:
     """Has the exercise's functions as its attributes."""
 
-    def __init__(self, conversation: Conversation, names: Mapping[str, str]) -> None:
-        self._conversation, self._names = conversation, names
+    def __init__(self, client: WorkerClient, names: Mapping[str, str]) -> None:
+        self._client, self._names = client, names
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name not in self._names:
             raise GraderFault(
                 f"a check calls {name}, which the starter does not ask for"
             )
-        return partial(self._conversation.call, name)
+        return partial(self._client.call, name)
 
     def build(self, maker: Any, /, *arguments: Any, **options: Any) -> Any:
         """Call a library's class or function in the worker, where the object stays."""
         name = f"{maker.__module__}:{maker.__qualname__}"
-        return self._conversation.request(["library", name], arguments, options)
+        return self._client.request(["library", name], arguments, options)
 
 
 def _text(value: object) -> str:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from nnmech.grading.audit import find_flaws
+from nnmech.grading.checking.oracle import HANDOUT_SEED
+from nnmech.grading.checking.proxy import as_files
+from nnmech.grading.checking.scoring import Scorer, with_scorer
+from nnmech.grading.checking.validation import find_flaws
 from nnmech.grading.exercise import Exercise
-from nnmech.grading.launching import Launcher
-from nnmech.grading.limits import Isolation
-from nnmech.grading.oracle import HANDOUT_SEED
-from nnmech.grading.proxy import as_files
-from nnmech.grading.scoring import Scorer, with_scorer
+from nnmech.grading.sandbox.launching import Launcher
+from nnmech.grading.sandbox.limits import Isolation
 
 _FILES = {"statement.md", "checks.py", "starter.py", "expected.json"}
 

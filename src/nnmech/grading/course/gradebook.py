@@ -11,9 +11,9 @@ from unicodedata import normalize
 from charset_normalizer import from_bytes
 
 from nnmech.files import write_atomically
-from nnmech.grading.records import Records, as_csv
+from nnmech.grading.course.records import Records, as_csv
+from nnmech.grading.course.roster import Student
 from nnmech.grading.results import figure
-from nnmech.grading.roster import Student
 
 _CANVAS_ASSIGNMENT = re.compile(r"(.*) \(\d+\)")
 #: The first cell of a Moodle row. Its word is translated, like the headers.

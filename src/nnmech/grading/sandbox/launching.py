@@ -17,8 +17,8 @@ from tempfile import TemporaryDirectory
 from threading import Event, Thread
 from time import monotonic
 
-from nnmech.grading.limits import OUT_OF_TIME, Isolation
-from nnmech.grading.wire import Channel
+from nnmech.grading.sandbox.limits import OUT_OF_TIME, Isolation
+from nnmech.grading.sandbox.wire import Channel
 from nnmech.locations import project_folder
 
 _PASSED_ON = ("PATH", "PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH", "SYSTEMROOT")
@@ -68,16 +68,16 @@ class Process:
 
 
 class Launcher:
-    """Starts workers in a scratch folder, forked from a nursery where possible."""
+    """Starts workers in a scratch folder, forked from a fork server where possible."""
 
     def __init__(self, isolation: Isolation) -> None:
         self.isolation = isolation
         self._folder = TemporaryDirectory(prefix="nnmech-", ignore_cleanup_errors=True)
         self.scratch = Path(self._folder.name)
-        self._nursery: tuple[subprocess.Popen[bytes], socket.socket] | None = None
+        self._server: tuple[subprocess.Popen[bytes], socket.socket] | None = None
         self._asked: set[str] = set()
         if isolation.fork:
-            self._open_nursery()  # It imports its libraries while pytest collects.
+            self._open_server()  # It imports its libraries while pytest collects.
 
     def start(self) -> Process:
         """A worker that is confined and ready, and has seen no student's code yet."""
@@ -93,7 +93,7 @@ class Launcher:
         return process
 
     def share(self, libraries: Sequence[str]) -> bool:
-        """Have the nursery import these, and say whether any was new to it."""
+        """Have the fork server import these, and say whether any was new to it."""
         new = {name[:80] for name in libraries[:50]} - self._asked
         self._asked |= new
         if new:
@@ -108,7 +108,7 @@ class Launcher:
                     shutil.rmtree(path)
                 else:
                     path.unlink()
-        except (OSError, RecursionError):  # Abandon it, and the nursery that knows it.
+        except (OSError, RecursionError):  # Abandon it, and the server that knows it.
             self.close()
             self._folder = TemporaryDirectory(
                 prefix="nnmech-", ignore_cleanup_errors=True
@@ -116,7 +116,7 @@ class Launcher:
             self.scratch = Path(self._folder.name)
 
     def close(self) -> None:
-        self._close_nursery()
+        self._close_server()
         with suppress(RecursionError):
             self._folder.cleanup()
 
@@ -149,23 +149,23 @@ class Launcher:
         )
 
     def _ask(self, request: object, pipes: Sequence[int] = ()) -> int:
-        _, control = self._nursery or self._open_nursery()
+        _, control = self._server or self._open_server()
         try:
             socket.send_fds(control, [json.dumps(request).encode()], pipes)
             return int(control.recv(64))
         except (OSError, ValueError):
-            self._close_nursery()
+            self._close_server()
             raise GraderFault("the process that starts the workers has ended") from None
 
-    def _open_nursery(self) -> tuple[subprocess.Popen[bytes], socket.socket]:
+    def _open_server(self) -> tuple[subprocess.Popen[bytes], socket.socket]:
         ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
-            self._nursery = self._python(theirs.fileno(), subprocess.DEVNULL), ours
-        return self._nursery
+            self._server = self._python(theirs.fileno(), subprocess.DEVNULL), ours
+        return self._server
 
-    def _close_nursery(self) -> None:
-        if self._nursery:
-            (process, control), self._nursery = self._nursery, None
+    def _close_server(self) -> None:
+        if self._server:
+            (process, control), self._server = self._server, None
             control.close()
             process.kill()
             process.wait()
@@ -185,7 +185,7 @@ class Launcher:
             "PYTHONHASHSEED": "0",
             "PYTHONUSERBASE": site.getuserbase(),
         }
-        module = "nnmech.grading.nursery"
+        module = "nnmech.grading.worker.fork_server"
         return subprocess.Popen(
             [sys.executable, "-P", "-B", "-m", module, settings.as_json()],
             stdin=stdin,

@@ -14,11 +14,11 @@ from pathlib import PurePosixPath
 from types import ModuleType
 from typing import Any
 
-from nnmech.grading.script import Statement, read_cell
-from nnmech.grading.slicing import Script
-from nnmech.grading.supervision import Clock, OutOfTime, explain
+from nnmech.grading.worker.script import Statement, read_cell
+from nnmech.grading.worker.slicing import Script
+from nnmech.grading.worker.supervision import Clock, OutOfTime, explain
 
-#: Packages that a nursery will import on request, to save each worker the time.
+#: Packages that a fork server will import on request, to save each worker the time.
 SHARED = ("matplotlib", "nnmech", "numpy", "pandas", "scipy", "skfem", "sklearn")
 
 

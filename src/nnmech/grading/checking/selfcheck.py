@@ -5,9 +5,9 @@ from contextlib import closing
 from pathlib import Path
 
 from nnmech.grading.exercise import Exercise
-from nnmech.grading.launching import Launcher
-from nnmech.grading.limits import Isolation
 from nnmech.grading.results import CheckResult, Report, figure
+from nnmech.grading.sandbox.launching import Launcher
+from nnmech.grading.sandbox.limits import Isolation
 from nnmech.grading.uploads import from_disk, read_work
 
 _MARKS = {"passed": "ok   ", "failed": "FAIL ", "fault": "FAULT"}
@@ -19,8 +19,8 @@ def check_work(
     """Score the answers in a file, or in the files below a folder."""
     work = read_work(from_disk(path.resolve(strict=True)))
     with closing(Launcher(isolation)) as launcher:
-        # Imported only now, so that pytest and the nursery start up side by side.
-        from nnmech.grading.scoring import with_scorer
+        # Imported only now, so that pytest and the fork server start up side by side.
+        from nnmech.grading.checking.scoring import with_scorer
 
         return with_scorer(
             exercises,

@@ -1,11 +1,6 @@
-"""A Gradescope autograder: the zip, and what runs inside it.
-
-`python -m nnmech.grading.gradescope ROOT` scores `ROOT/submission`.
-"""
+"""Builds the zip that Gradescope takes. `autograder` runs inside it."""
 
 import json
-import os
-import secrets
 import sys
 from collections.abc import Sequence
 from contextlib import closing
@@ -15,12 +10,10 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from packaging.requirements import Requirement
 
-from nnmech.grading.exercise import Exercise, find_exercises
-from nnmech.grading.launching import Launcher
-from nnmech.grading.limits import Isolation, Limits, why_not_confinable
-from nnmech.grading.results import Report
-from nnmech.grading.scoring import with_scorer
-from nnmech.grading.selfcheck import check_work, details
+from nnmech.grading.checking.scoring import with_scorer
+from nnmech.grading.exercise import Exercise
+from nnmech.grading.sandbox.launching import Launcher
+from nnmech.grading.sandbox.limits import Isolation, Limits
 from nnmech.locations import PACKAGE
 
 # Gradescope's Python is too old, so uv fetches the version that the instructor uses.
@@ -40,7 +33,7 @@ _RUN = """\
 set -euo pipefail
 root="${AUTOGRADER_ROOT:-/autograder}"
 export PYTHONPATH="$root/source/library"
-exec "$root/venv/bin/python" -P -m nnmech.grading.gradescope "$root"
+exec "$root/venv/bin/python" -P -m nnmech.grading.course.autograder "$root"
 """
 
 
@@ -81,59 +74,6 @@ def write_autograder(
     return blank.possible
 
 
-def run(root: Path) -> None:
-    """Score the submission. After a fault there are no results, rather than a zero."""
-    folder, results = root / "source" / "exercises", root / "results"
-    seed, seconds = json.loads((folder / "settings.json").read_bytes())
-    # The default machine has 768 MB in all.
-    limits, private = Limits(seconds, memory_mb=384), (folder, results)
-    results.mkdir(exist_ok=True)
-    if not (obstacle := why_not_confinable()):
-        isolation = Isolation(limits, secrets=private)
-    elif os.geteuid() == 0:
-        # The container is thrown away, so another user is protection enough.
-        for path in private:
-            path.chmod(0o700)
-        isolation = Isolation(limits, confine=False, secrets=private, user="nobody")
-    else:
-        sys.exit(f"The submission cannot be confined: {obstacle}.")
-    seed = secrets.randbelow(10**9) if seed is None else seed
-    report = check_work(root / "submission", find_exercises(folder), seed, isolation)
-    if report.total is None:
-        faults = [
-            c.error for e in report.exercises for c in e.checks if c.outcome == "fault"
-        ]
-        sys.exit(f"A check went wrong with seed {seed}: {faults[0]}")
-    (results / "results.json").write_text(
-        json.dumps(_results(report)), encoding="utf-8"
-    )
-
-
-def _results(report: Report) -> dict[str, object]:
-    tests = [
-        {
-            "name": f"{exercise.id}: {check.title}",
-            "score": check.points,
-            "max_score": check.possible,
-            "status": check.outcome,
-            "output": "\n".join(details(check)),
-            "output_format": "text",
-            "visibility": "visible",
-        }
-        for exercise in report.exercises
-        for check in exercise.checks
-    ]
-    output = "\n".join(
-        [*report.notes, f"The inputs were drawn with seed {report.seed}."]
-    )
-    return {
-        "score": report.total,
-        "output": output,
-        "output_format": "text",
-        "tests": tests,
-    }
-
-
 def _pinned(line: str) -> str:
     requirement = Requirement(line)
     on_linux = {"extra": "", "sys_platform": "linux"}
@@ -143,7 +83,3 @@ def _pinned(line: str) -> str:
         return f"{requirement.name}=={version(requirement.name)}\n"
     except PackageNotFoundError:  # Needed on Linux only, and this is not Linux.
         return f"{requirement.name}{requirement.specifier}\n"
-
-
-if __name__ == "__main__":
-    run(Path(sys.argv[1]))

@@ -29,7 +29,7 @@ class Limits:
             )
 
     @property
-    def patience(self) -> float:
+    def clock_seconds(self) -> float:
         """Seconds on the clock after which code that merely waits is stopped."""
         return 4 * self.seconds + 2
 
@@ -38,9 +38,14 @@ def why_not_confinable() -> str:
     """Why this system cannot confine a worker; empty if it can."""
     if sys.platform != "linux":
         return f"only Linux can confine it, and this is {sys.platform}"
-    from nnmech.grading.confinement import obstacle
+    import landlockpy
+    import seccompy
 
-    return obstacle()
+    if not landlockpy.supported():
+        return "this kernel has no Landlock (Linux 5.13 or later, with it switched on)"
+    if not seccompy.supported():
+        return "this kernel or processor has no seccomp filters"
+    return ""
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,8 @@ import seccompy
 from landlockpy import AccessFS
 from seccompy import ArgCmp, CmpOp
 
-from nnmech.grading.courtesy import discourage
-from nnmech.grading.limits import Isolation
+from nnmech.grading.sandbox.audit_hook import refuse_by_audit
+from nnmech.grading.sandbox.limits import Isolation
 from nnmech.locations import PACKAGE
 
 _SYSTEM = (
@@ -48,17 +48,8 @@ _HARMLESS_CALLS = """
 _CLONE_THREAD, _PR_SET_PDEATHSIG = 0x10000, 1
 
 
-def obstacle() -> str:
-    """Why this kernel cannot confine a worker; empty if it can."""
-    if not landlockpy.supported():
-        return "this kernel has no Landlock (Linux 5.13 or later, with it switched on)"
-    if not seccompy.supported():
-        return "this kernel or processor has no seccomp filters"
-    return ""
-
-
 class Confinement:
-    """Prepared once in the nursery, and entered by each worker after the fork."""
+    """Prepared once in the fork server, and entered by each worker after the fork."""
 
     def __init__(self, isolation: Isolation) -> None:
         self._isolation = isolation
@@ -88,7 +79,7 @@ class Confinement:
             self._files.restrict()
             self._files.close()  # Rules added through it would reach later workers.
         else:
-            discourage(self._isolation.secrets)
+            refuse_by_audit(self._isolation.secrets)
         if self._calls:
             self._calls.load()
 

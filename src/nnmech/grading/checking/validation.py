@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from nnmech.grading.checking.proxy import as_files
+from nnmech.grading.checking.scoring import Scorer
 from nnmech.grading.exercise import Exercise
-from nnmech.grading.proxy import as_files
 from nnmech.grading.results import CheckResult, ExerciseResult
-from nnmech.grading.scoring import Scorer
 
-_YES_MAN = """
+_EQUAL_TO_ALL = """
 class Anything:
     def __eq__(self, other): return True
     __le__ = __ge__ = __lt__ = __gt__ = __eq__
@@ -29,7 +29,7 @@ def find_flaws(scorer: Scorer, exercise: Exercise) -> Iterator[str]:
     if score(exercise.starter).points != 0:
         yield "the untouched starter does not score zero"
     agreeable = "".join(f"{name} = Anything()\n" for name in exercise.functions)
-    if score(_YES_MAN + agreeable).points != 0:
+    if score(_EQUAL_TO_ALL + agreeable).points != 0:
         yield "an object that is equal to everything does not score zero"
 
     mistakes = exercise.wrong_answers

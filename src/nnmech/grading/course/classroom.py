@@ -11,12 +11,12 @@ from pathlib import Path
 from time import monotonic
 
 from nnmech.files import write_atomically
+from nnmech.grading.course.pool import Pool
+from nnmech.grading.course.records import Records
+from nnmech.grading.course.roster import Student
 from nnmech.grading.exercise import Exercise
-from nnmech.grading.limits import Isolation
-from nnmech.grading.pool import Pool
-from nnmech.grading.records import Records
 from nnmech.grading.results import Report
-from nnmech.grading.roster import Student
+from nnmech.grading.sandbox.limits import Isolation
 from nnmech.grading.uploads import read_work
 from nnmech.locations import PACKAGE
 
@@ -53,7 +53,7 @@ def grade_class(
     """
     records = Records(students, exercises, seed, out)
     sources = [
-        *PACKAGE.glob("grading/*.py"),
+        *PACKAGE.glob("grading/**/*.py"),
         *(p for e in exercises for p in e.folder.glob("*.*")),
     ]
     rules = _digest(

@@ -11,14 +11,14 @@ from zlib import crc32
 import numpy as np
 import pytest
 
+from nnmech.grading.checking.oracle import Oracle
+from nnmech.grading.checking.proxy import Answer, WorkerClient, as_files
 from nnmech.grading.exercise import Exercise
-from nnmech.grading.launching import Launcher
-from nnmech.grading.limits import Isolation
-from nnmech.grading.oracle import Oracle
-from nnmech.grading.proxy import Answer, Conversation, as_files
+from nnmech.grading.sandbox.launching import Launcher
+from nnmech.grading.sandbox.limits import Isolation
 
 #: The submission that is being scored, if it is not the solution.
-SUBMISSION = pytest.StashKey[Conversation]()
+SUBMISSION = pytest.StashKey[WorkerClient]()
 ORACLES = pytest.StashKey[dict[Exercise, Oracle]]()
 
 
@@ -58,17 +58,17 @@ def _exercise(request: pytest.FixtureRequest) -> Exercise:
 def answer(request: pytest.FixtureRequest, _exercise: Exercise) -> Iterator[Answer]:
     """The student's functions, as attributes."""
     given = request.config.stash.get(SUBMISSION, None)
-    conversation = given or Conversation(
+    client = given or WorkerClient(
         request.getfixturevalue("_launcher"),
         as_files("solution.py", _exercise.read("solution.py")),
     )
     without = [
         name for mark in request.node.iter_markers("without") for name in mark.args
     ]
-    conversation.begin(_exercise.functions, without)
-    yield Answer(conversation, _exercise.functions)
+    client.begin(_exercise.functions, without)
+    yield Answer(client, _exercise.functions)
     if not given:
-        conversation.close()
+        client.close()
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""`python -m nnmech.grading.nursery`: where workers come from.
+"""`python -m nnmech.grading.worker.fork_server`: where workers come from.
 
 On Linux this process imports the libraries once and forks a worker whenever the scorer
 asks. It never holds a check, a solution or a submission, so a worker inherits none.
@@ -16,20 +16,20 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-from nnmech.grading.courtesy import discourage
-from nnmech.grading.limits import Isolation, Limits
-from nnmech.grading.loading import import_shared
-from nnmech.grading.wire import Channel
-from nnmech.grading.worker import Worker
+from nnmech.grading.sandbox.audit_hook import refuse_by_audit
+from nnmech.grading.sandbox.limits import Isolation, Limits
+from nnmech.grading.sandbox.wire import Channel
+from nnmech.grading.worker.loading import import_shared
+from nnmech.grading.worker.serving import Worker
 
 
 def main() -> None:
     isolation = Isolation.from_json(sys.argv.pop())
     limits = isolation.limits
     if not isolation.fork:
-        _work(os.dup(0), os.dup(1), limits, lambda: discourage(isolation.secrets))
+        _work(os.dup(0), os.dup(1), limits, lambda: refuse_by_audit(isolation.secrets))
 
-    from nnmech.grading.confinement import Confinement
+    from nnmech.grading.sandbox.confinement import Confinement
 
     confinement = Confinement(isolation)
     control = socket.socket(fileno=os.dup(0))

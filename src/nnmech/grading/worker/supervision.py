@@ -18,7 +18,7 @@ from contextlib import contextmanager
 from math import inf
 from types import CodeType, FrameType
 
-from nnmech.grading.limits import OUT_OF_TIME, Limits
+from nnmech.grading.sandbox.limits import OUT_OF_TIME, Limits
 
 
 class OutOfTime(BaseException):

@@ -10,10 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from nnmech.grading.limits import Limits
-from nnmech.grading.loading import Program, import_shared
-from nnmech.grading.supervision import Clock, Printed, advice, explain, noting_use_of
-from nnmech.grading.wire import Channel, Message, pack, unpack
+from nnmech.grading.sandbox.limits import Limits
+from nnmech.grading.sandbox.wire import Channel, Message, pack, unpack
+from nnmech.grading.worker.loading import Program, import_shared
+from nnmech.grading.worker.supervision import (
+    Clock,
+    Printed,
+    advice,
+    explain,
+    noting_use_of,
+)
 
 
 class Worker:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from nnmech.grading.script import Statement
+from nnmech.grading.worker.script import Statement
 
 _MAIN = "__name__ == '__main__'"
 _FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda

@@ -13,13 +13,13 @@ from typing import Any, TypeVar
 
 import pytest
 
-from nnmech.grading import plugin
+from nnmech.grading.checking import plugin
+from nnmech.grading.checking.oracle import HANDOUT_SEED, Oracle
+from nnmech.grading.checking.proxy import Files, WorkerClient, as_files
 from nnmech.grading.exercise import Exercise
 from nnmech.grading.expectations import CheckFailed, show
-from nnmech.grading.launching import GraderFault, Launcher
-from nnmech.grading.oracle import HANDOUT_SEED, Oracle
-from nnmech.grading.proxy import Conversation, Files, as_files
 from nnmech.grading.results import CheckResult, ExerciseResult, Report
+from nnmech.grading.sandbox.launching import GraderFault, Launcher
 from nnmech.grading.uploads import printable
 
 T = TypeVar("T")
@@ -66,12 +66,12 @@ class Scorer:
         """Try every check on `files`, or only those of one exercise."""
         chosen, tried = [only] if only else self._checks, []
         try:
-            with closing(Conversation(self._launcher, files)) as conversation:
+            with closing(WorkerClient(self._launcher, files)) as client:
                 for exercise in chosen:
                     items = self._checks[exercise]
                     pairs = pairwise([*items, items[0].session])
-                    checks = [self._check(*pair, conversation) for pair in pairs]
-                    started = any(not f["blank"] for f in conversation.found.values())
+                    checks = [self._check(*pair, client) for pair in pairs]
+                    started = any(not f["blank"] for f in client.found.values())
                     tried.append((exercise, started, zip(items, checks, strict=True)))
         finally:
             self._launcher.tidy()
@@ -83,15 +83,15 @@ class Scorer:
         seed = self._config.getoption("--exercise-seed")
         return Report(seed, tuple(results), tuple(notes))
 
-    def _check(self, item: Any, following: object, talk: Conversation) -> CheckResult:
+    def _check(self, item: Any, following: object, client: WorkerClient) -> CheckResult:
         mark = item.get_closest_marker("points")
         result = CheckResult(_title(item), mark.args[0] if mark else 1, "passed")
-        error = self._run(item, following, talk)
+        error = self._run(item, following, client)
         if error is None:
             return result
         if isinstance(error, CheckFailed):
             failure = error
-        elif isinstance(error, GraderFault) or not talk.last_call:
+        elif isinstance(error, GraderFault) or not client.last_call:
             return _fault(result, f"{type(error).__name__}: {error}")
         else:  # A plain assert, or the check has choked on what it was given.
             stated = isinstance(error, AssertionError | pytest.fail.Exception)
@@ -99,12 +99,12 @@ class Scorer:
         return replace(
             result,
             outcome="failed",
-            where=talk.where,
-            call=talk.last_call,
+            where=client.where,
+            call=client.last_call,
             expected=failure.expected,
-            got=printable(failure.got or "".join(map(show, talk.returned))),
+            got=printable(failure.got or "".join(map(show, client.returned))),
             error=failure.error,
-            printed=talk.printed,
+            printed=client.printed,
             hint=printable(failure.hint[:2000]),
         )
 
@@ -116,19 +116,19 @@ class Scorer:
             return result
         if item not in self._flaws:
             files = as_files("solution.py", exercise.solution)
-            with closing(Conversation(self._launcher, files)) as conversation:
-                error = self._run(item, item.session, conversation)
+            with closing(WorkerClient(self._launcher, files)) as client:
+                error = self._run(item, item.session, client)
             self._launcher.tidy()
             flaw = f"The solution fails it too. {type(error).__name__}: {error}"
             self._flaws[item] = flaw if error else ""
         return _fault(result, self._flaws[item]) if self._flaws[item] else result
 
     def _run(
-        self, item: Any, following: object, conversation: Conversation
+        self, item: Any, following: object, client: WorkerClient
     ) -> BaseException | None:
         """pytest's own three steps, without its costly account of a failure."""
-        conversation.begin(conversation.names, ())
-        self._config.stash[plugin.SUBMISSION] = conversation
+        client.begin(client.names, ())
+        self._config.stash[plugin.SUBMISSION] = client
         item._initrequest()
         try:
             try:

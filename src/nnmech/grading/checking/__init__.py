@@ -1,0 +1,1 @@
+"""Runs an exercise's checks with pytest. No student's code runs in this process."""

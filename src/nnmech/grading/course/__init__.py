@@ -1,0 +1,1 @@
+"""A whole class: who handed in what, their marks, hand-outs and Gradescope."""
