@@ -6,7 +6,7 @@ import pytest
 
 from nnmech import reference
 from nnmech.surrogate import Column, OutsideDomainError, Surrogate
-from nnmech.surrogate.domain import Domain
+from nnmech.surrogate.domain.ranges import Domain
 from tests.surrogate.beams import INPUTS, beams
 
 

@@ -8,10 +8,11 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from nnmech import nn
-from nnmech.surrogate import Surrogate, choosing, fitting
-from nnmech.surrogate.features import Features, Logarithms
-from nnmech.surrogate.member import Recipe, Trainee
+from nnmech.surrogate import Surrogate
+from nnmech.surrogate.models.features import Features, Logarithms
+from nnmech.surrogate.models.member import Recipe, Trainee
 from nnmech.surrogate.splits import deal, hold_back, label_cases
+from nnmech.surrogate.training import fitting, selection
 from tests.benchmarks import made_up_tables
 from tests.surrogate.beams import INPUTS, beams, formula, rmse
 
@@ -19,7 +20,7 @@ from tests.surrogate.beams import INPUTS, beams, formula, rmse
 @parametrize_with_checks([Surrogate(extrapolate=True)])
 def test_scikit_learn_accepts_it(estimator, check, monkeypatch):
     # These checks fit well over a hundred times, and ask nothing of long training.
-    monkeypatch.setattr(choosing, "STEPS", 10)
+    monkeypatch.setattr(selection, "STEPS", 10)
     check(estimator)
 
 
@@ -112,7 +113,7 @@ def test_the_choices_are_made_on_whole_groups(monkeypatch):
 
     def spy(training, held, *rest):
         seen.append((set(training.x[:, 1]), set(held.x[:, 1])))
-        return choosing.Chooser(training, held, *rest)
+        return selection.Chooser(training, held, *rest)
 
     monkeypatch.setattr(fitting, "Chooser", spy)
     table = beams(120).assign(length_mm=np.repeat(np.linspace(300, 600, 20), 6))

@@ -90,7 +90,7 @@ def _fit(options: argparse.Namespace) -> int:
     from nnmech import surrogate
     from nnmech.files import write_atomically
     from nnmech.surrogate.output import require_replaceable
-    from nnmech.surrogate.report import render
+    from nnmech.surrogate.report.page import render
     from nnmech.surrogate.roles import InputsNeededError
 
     require_replaceable(options.out)

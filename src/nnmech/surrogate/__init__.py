@@ -1,7 +1,7 @@
 """From a table of results to a model that says how far it can be trusted."""
 
 from nnmech.surrogate.columns import Column
-from nnmech.surrogate.domain import OutsideDomainError
+from nnmech.surrogate.domain.ranges import OutsideDomainError
 from nnmech.surrogate.estimator import Surrogate
 from nnmech.surrogate.physics import (
     Check,

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_array
 
 from nnmech.nn.arrays import Array
 from nnmech.surrogate.columns import Column, encode
-from nnmech.surrogate.features import sources
+from nnmech.surrogate.models.features import sources
 
 MAX_ROWS = 1_000_000
 MAX_FEATURES = 200

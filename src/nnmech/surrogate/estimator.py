@@ -17,15 +17,15 @@ from nnmech import nn
 from nnmech.nn.arrays import Array
 from nnmech.surrogate.arguments import as_frame, has_names, read_inputs, read_targets
 from nnmech.surrogate.columns import Column, encode, unit_in
-from nnmech.surrogate.committee import Committee
-from nnmech.surrogate.domain import Domain, OutsideDomainError
-from nnmech.surrogate.features import Features, Logarithms
-from nnmech.surrogate.fitting import fit_target
-from nnmech.surrogate.intervals import Band
-from nnmech.surrogate.member import Member
+from nnmech.surrogate.domain.ranges import Domain, OutsideDomainError
+from nnmech.surrogate.models.committee import Committee
+from nnmech.surrogate.models.features import Features, Logarithms
+from nnmech.surrogate.models.intervals import Band
+from nnmech.surrogate.models.member import Member
 from nnmech.surrogate.physics import Check, Finding, Search
 from nnmech.surrogate.splits import label_cases
 from nnmech.surrogate.storage import Fitted, read_model, write_model
+from nnmech.surrogate.training.fitting import fit_target
 
 FEWEST_CASES = 4
 

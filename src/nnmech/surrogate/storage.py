@@ -13,13 +13,13 @@ from safetensors.numpy import save
 from nnmech import nn
 from nnmech.files import write_atomically
 from nnmech.surrogate.columns import Column
-from nnmech.surrogate.combinations import Gap, Neighbourhood, Tie
-from nnmech.surrogate.committee import Committee
-from nnmech.surrogate.domain import Domain
-from nnmech.surrogate.features import Features, Logarithms
-from nnmech.surrogate.intervals import Band
-from nnmech.surrogate.member import Member
-from nnmech.surrogate.steps import Steps
+from nnmech.surrogate.domain.combinations import Gap, Neighbourhood, Tie
+from nnmech.surrogate.domain.ranges import Domain
+from nnmech.surrogate.models.committee import Committee
+from nnmech.surrogate.models.features import Features, Logarithms
+from nnmech.surrogate.models.intervals import Band
+from nnmech.surrogate.models.member import Member
+from nnmech.surrogate.models.trees import Steps
 
 VERSION = 1
 KEY = "nnmech-surrogate"

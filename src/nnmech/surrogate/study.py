@@ -17,8 +17,8 @@ from nnmech.nn.arrays import Array, rms
 from nnmech.surrogate import roles
 from nnmech.surrogate.columns import Column, encode
 from nnmech.surrogate.estimator import Surrogate
-from nnmech.surrogate.features import one_hot
-from nnmech.surrogate.intervals import LEVEL
+from nnmech.surrogate.models.features import one_hot
+from nnmech.surrogate.models.intervals import LEVEL
 from nnmech.surrogate.physics import Check, Finding, resolve
 from nnmech.surrogate.splits import Labels, hold_back, label_cases
 from nnmech.surrogate.tables import read_numbered

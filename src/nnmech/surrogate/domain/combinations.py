@@ -12,7 +12,7 @@ import numpy as np
 
 from nnmech import nn
 from nnmech.nn.arrays import Array, blocks
-from nnmech.surrogate.features import Logarithms
+from nnmech.surrogate.models.features import Logarithms
 from nnmech.surrogate.splits import Labels, Mask
 
 CELLS = 32

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from nnmech.nn.arrays import Array, blocks
-from nnmech.surrogate.features import one_hot
-from nnmech.surrogate.member import Member
-from nnmech.surrogate.steps import Steps
+from nnmech.surrogate.models.features import one_hot
+from nnmech.surrogate.models.member import Member
+from nnmech.surrogate.models.trees import Steps
 
 
 @dataclass(frozen=True)

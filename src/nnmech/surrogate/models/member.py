@@ -7,9 +7,9 @@ import numpy as np
 
 from nnmech import nn
 from nnmech.nn.arrays import Array, rms
-from nnmech.surrogate.evidence import Evidence
-from nnmech.surrogate.features import Features, sources
+from nnmech.surrogate.models.features import Features, sources
 from nnmech.surrogate.splits import Labels
+from nnmech.surrogate.training.evidence import Evidence
 
 #: Above this many parameters, Adam gets further than Levenberg–Marquardt in the time.
 MOST_FOR_EVIDENCE = 900

@@ -10,14 +10,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from nnmech import plots
-from nnmech.surrogate import figures
+from nnmech.surrogate.report import figures
 from nnmech.surrogate.study import Study
 
 
 def render(study: Study) -> str:
     """The page. The template escapes every name and value from the table."""
     templates = Environment(
-        loader=PackageLoader("nnmech.surrogate", "."),
+        loader=PackageLoader("nnmech.surrogate.report", "."),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -48,7 +48,7 @@ def render(study: Study) -> str:
                     ),
                 }
             )
-    return templates.get_template("report.html").render(
+    return templates.get_template("page.html").render(
         study=study,
         sections=sections,
         domain=study.model.model_.domain,

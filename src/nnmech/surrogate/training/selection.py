@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnmech.nn.arrays import Array, rms
-from nnmech.surrogate.committee import Committee
-from nnmech.surrogate.features import Features, Logarithms
-from nnmech.surrogate.member import MOST_FOR_EVIDENCE, Recipe, Trainee
+from nnmech.surrogate.models.committee import Committee
+from nnmech.surrogate.models.features import Features, Logarithms
+from nnmech.surrogate.models.member import MOST_FOR_EVIDENCE, Recipe, Trainee
 from nnmech.surrogate.splits import Labels
 
 #: How long a candidate trains, in steps of Levenberg–Marquardt.

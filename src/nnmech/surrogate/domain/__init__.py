@@ -1,0 +1,1 @@
+"""What refuses: the inputs for which the training data can vouch."""

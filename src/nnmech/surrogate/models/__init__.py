@@ -1,0 +1,1 @@
+"""What predicts: the parts of a fitted model, as its file holds them."""

@@ -1,0 +1,1 @@
+"""What a colleague reads: the HTML report and its figures."""
