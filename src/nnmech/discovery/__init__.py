@@ -1,18 +1,19 @@
 """Formulas from data and from networks."""
 
-from nnmech.discovery.dynamics import Dynamics, Law
-from nnmech.discovery.finding import find_formula
-from nnmech.discovery.formula import Formula, NoFormulaError, Power, Product
-from nnmech.discovery.laws import find_law, representative_states
-from nnmech.discovery.networks import (
+from nnmech.discovery.dynamics.finding import find_law, representative_states
+from nnmech.discovery.dynamics.law import Dynamics, Law
+from nnmech.discovery.dynamics.networks import (
     AbsoluteErrorWithVariance,
     CoupledNetworks,
     NodeModel,
     fit_networks,
 )
-from nnmech.discovery.observations import Observations, observe
-from nnmech.discovery.systems import SYSTEMS, System, chain, random_graph, ring
-from nnmech.discovery.terms import Term
+from nnmech.discovery.dynamics.observations import Observations, observe
+from nnmech.discovery.dynamics.systems import SYSTEMS, System, chain, random_graph, ring
+from nnmech.discovery.dynamics.terms import Term
+from nnmech.discovery.errors import NoFormulaError
+from nnmech.discovery.formulas.finding import find_formula
+from nnmech.discovery.formulas.formula import Formula, Power, Product
 
 __all__ = [
     "SYSTEMS",

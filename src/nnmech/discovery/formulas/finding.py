@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnmech.discovery import noise
-from nnmech.discovery.fitting import EXACT
-from nnmech.discovery.formula import Formula, NoFormulaError, Product
-from nnmech.discovery.search import Search
-from nnmech.discovery.series import imitated_curve
-from nnmech.discovery.table import FEWEST_ROWS, Table
+from nnmech.discovery.errors import NoFormulaError
+from nnmech.discovery.formulas import noise
+from nnmech.discovery.formulas.fitting import EXACT
+from nnmech.discovery.formulas.formula import Formula, Product
+from nnmech.discovery.formulas.search import Search
+from nnmech.discovery.formulas.series import imitated_curve
+from nnmech.discovery.formulas.table import FEWEST_ROWS, Table
 
 _MOST_TERMS = 6
 #: Scatter above this share of the target is too much to be put down to noise.

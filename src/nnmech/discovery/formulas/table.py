@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnmech.discovery import noise
-from nnmech.discovery.fitting import Rows
-from nnmech.discovery.formula import Formula, Power, Product, read_columns
-from nnmech.discovery.search import Candidate, Search
+from nnmech.discovery.formulas import noise
+from nnmech.discovery.formulas.fitting import Rows
+from nnmech.discovery.formulas.formula import Formula, Power, Product, read_columns
+from nnmech.discovery.formulas.search import Candidate, Search
 from nnmech.nn.arrays import Array, as_table
 
 FEWEST_ROWS, _MOST_INPUTS = 10, 20

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-from nnmech.discovery.dynamics import Dynamics, as_adjacency
+from nnmech.discovery.dynamics.law import Dynamics, as_adjacency
 from nnmech.nn.arrays import Array, as_finite
 
 _DEGREE = 6

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nnmech.discovery.dynamics import Law
-from nnmech.discovery.formula import NoFormulaError
-from nnmech.discovery.networks import CoupledNetworks
-from nnmech.discovery.observations import Observations
-from nnmech.discovery.selection import MOST_TERMS, Entry, Regression, Sum
-from nnmech.discovery.terms import coupling_terms, own_terms, pair_variables
+from nnmech.discovery.dynamics.law import Law
+from nnmech.discovery.dynamics.networks import CoupledNetworks
+from nnmech.discovery.dynamics.observations import Observations
+from nnmech.discovery.dynamics.selection import MOST_TERMS, Entry, Regression, Sum
+from nnmech.discovery.dynamics.terms import coupling_terms, own_terms, pair_variables
+from nnmech.discovery.errors import NoFormulaError
 from nnmech.nn import Scaler
 from nnmech.nn.arrays import Array
 

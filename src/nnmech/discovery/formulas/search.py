@@ -9,10 +9,10 @@ from itertools import combinations
 
 import numpy as np
 
-from nnmech.discovery import exponents as simple
-from nnmech.discovery.fitting import Rows, relax, uncertainty, variance
-from nnmech.discovery.noise import likeliest_weights
-from nnmech.discovery.proposals import next_terms, other_gates, settle_gates
+from nnmech.discovery.formulas import exponents as simple
+from nnmech.discovery.formulas.fitting import Rows, relax, uncertainty, variance
+from nnmech.discovery.formulas.noise import likeliest_weights
+from nnmech.discovery.formulas.proposals import next_terms, other_gates, settle_gates
 from nnmech.nn.arrays import Array
 
 #: Rough fits from many starts use only this many rows.

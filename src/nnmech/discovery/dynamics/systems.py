@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnmech.discovery.dynamics import Law
-from nnmech.discovery.observations import Observations, observe
-from nnmech.discovery.terms import Term
+from nnmech.discovery.dynamics.law import Law
+from nnmech.discovery.dynamics.observations import Observations, observe
+from nnmech.discovery.dynamics.terms import Term
 from nnmech.nn.arrays import Array, as_finite
 
 

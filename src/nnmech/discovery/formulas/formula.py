@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnmech.discovery import noise, notation
+from nnmech.discovery import notation
+from nnmech.discovery.formulas import noise
 from nnmech.nn.arrays import Array, as_table
 
 if TYPE_CHECKING:
@@ -155,17 +156,6 @@ class Formula:
 
     def __repr__(self) -> str:
         return notation.write_sum(term.write(latex=False) for term in self.terms)
-
-
-class NoFormulaError(ValueError):
-    """Nothing that the search can write explains the data down to their noise."""
-
-    #: The best attempt. It is an approximation inside the data, not a law.
-    closest: Any
-
-    def __init__(self, message: str, closest: Any = None) -> None:
-        super().__init__(message)
-        self.closest = closest
 
 
 def read_columns(X: Any, names: tuple[str, ...]) -> Array:

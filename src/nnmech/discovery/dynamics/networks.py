@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnmech import nn
-from nnmech.discovery.dynamics import Dynamics
-from nnmech.discovery.observations import Observations
+from nnmech.discovery.dynamics.law import Dynamics
+from nnmech.discovery.dynamics.observations import Observations
 from nnmech.nn.arrays import Array
 
 _TRAINING_ROWS = 1500

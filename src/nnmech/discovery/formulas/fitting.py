@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nnmech.discovery.exponents import LARGEST
+from nnmech.discovery.formulas.exponents import LARGEST
 from nnmech.nn.arrays import Array
 
 #: Relative errors below this count as none: it is about single precision.

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnmech.discovery import notation
-from nnmech.discovery.terms import Term, pair_variables
+from nnmech.discovery.dynamics.terms import Term, pair_variables
 from nnmech.nn.arrays import Array, as_finite
 
 

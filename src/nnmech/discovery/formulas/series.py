@@ -9,9 +9,9 @@ from itertools import combinations
 
 import numpy as np
 
-from nnmech.discovery.fitting import Rows, variance
-from nnmech.discovery.proposals import settle_gates
-from nnmech.discovery.search import Candidate, Search
+from nnmech.discovery.formulas.fitting import Rows, variance
+from nnmech.discovery.formulas.proposals import settle_gates
+from nnmech.discovery.formulas.search import Candidate, Search
 from nnmech.nn.arrays import Array
 
 _CURVES: dict[str, Callable[[Array], Array]] = {

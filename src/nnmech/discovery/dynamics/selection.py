@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nnmech.discovery.terms import Term
+from nnmech.discovery.dynamics.terms import Term
 from nnmech.nn.arrays import Array
 
 MOST_TERMS = 10

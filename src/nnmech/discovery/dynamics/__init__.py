@@ -1,0 +1,1 @@
+"""The law of a coupled system, from records of its motion."""

@@ -1,0 +1,1 @@
+"""A formula from a table."""
