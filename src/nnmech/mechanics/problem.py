@@ -71,7 +71,7 @@ class Problem(ABC):
 
         `each` and the other options are those of :func:`nnmech.mechanics.sweep.sweep`.
         """
-        from nnmech.mechanics.sweep import sweep  # Workers can do without pandas.
+        from nnmech.mechanics.sweep import sweep  # One case needs none of it.
 
         ranges, each = ranges or {}, each or {}
         inputs = [field.name for field in fields(cls)]

@@ -1,18 +1,23 @@
-"""Solve many cases of a parametric model, and keep the results in a table."""
+"""A sweep from start to finish: check it, open its table, solve what is missing."""
+
+from __future__ import annotations
 
 import inspect
 import os
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
-import pandas as pd
 from tqdm import tqdm
 
 from nnmech.mechanics.design import Design, Each, Ranges
-from nnmech.mechanics.fingerprint import fingerprint
-from nnmech.mechanics.table import open_table
-from nnmech.mechanics.workers import Function, on_this_machine
+from nnmech.mechanics.sweep.fingerprint import fingerprint
+from nnmech.mechanics.sweep.table import open_table
+from nnmech.mechanics.sweep.workers import Function, on_this_machine
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def sweep(
@@ -65,7 +70,7 @@ def sweep(
             if scheduler is None or not tasks:
                 outcomes = on_this_machine(function, tasks, jobs, batched)
             else:
-                from nnmech.mechanics.cluster import on_cluster
+                from nnmech.mechanics.sweep.cluster import on_cluster
 
                 outcomes = on_cluster(function, tasks, scheduler)
             for outcome in tqdm(

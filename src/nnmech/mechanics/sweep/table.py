@@ -9,12 +9,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import pandas as pd
 from filelock import FileLock, Timeout
 
 from nnmech.files import write_atomically
 from nnmech.mechanics.design import Design, check_text
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _NUMBER = re.compile(r"-?\d+(\.\d*)?([eE][-+]?\d+)?")
 
@@ -86,7 +89,9 @@ class Table:
         ):
             raise self._foreign(len(lines) + 1)
 
-    def frame(self) -> pd.DataFrame:
+    def frame(self) -> "pd.DataFrame":
+        import pandas as pd  # Workers import this package, and can do without it.
+
         rows = map(self._cells, sorted(self.solved))
         frame = pd.DataFrame(rows, columns=self.leading + self.outputs)
         for name in self.outputs:

@@ -10,7 +10,7 @@ from joblib import Parallel, delayed
 from joblib._dask import DaskDistributedBackend
 
 from nnmech.mechanics.design import Value
-from nnmech.mechanics.workers import Function, Outcome, Tasks, attempt
+from nnmech.mechanics.sweep.workers import Function, Outcome, Tasks, attempt
 
 
 class _Backend(DaskDistributedBackend):  # type: ignore[misc]
