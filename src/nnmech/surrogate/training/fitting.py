@@ -12,10 +12,10 @@ from nnmech.nn.arrays import Array, rms
 from nnmech.surrogate.models.committee import Committee
 from nnmech.surrogate.models.features import one_hot
 from nnmech.surrogate.models.intervals import FEWEST_ROWS, Band
-from nnmech.surrogate.models.member import Trainee
 from nnmech.surrogate.models.trees import Steps, boost
 from nnmech.surrogate.splits import Labels, Mask, deal, hold_back
 from nnmech.surrogate.training.selection import STEPS, Chooser, Rows
+from nnmech.surrogate.training.trainable import Trainee
 
 #: More rows than these would make the choices slower, but no better.
 MOST_HELD_BACK = 3000

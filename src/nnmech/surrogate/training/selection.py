@@ -7,8 +7,8 @@ import numpy as np
 from nnmech.nn.arrays import Array, rms
 from nnmech.surrogate.models.committee import Committee
 from nnmech.surrogate.models.features import Features, Logarithms
-from nnmech.surrogate.models.member import MOST_FOR_EVIDENCE, Recipe, Trainee
 from nnmech.surrogate.splits import Labels
+from nnmech.surrogate.training.trainable import MOST_FOR_EVIDENCE, Recipe, Trainee
 
 #: How long a candidate trains, in steps of Levenberg–Marquardt.
 STEPS = 60

@@ -1,0 +1,161 @@
+"""A member of a committee while it is being trained."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nnmech import nn
+from nnmech.nn.arrays import Array, rms
+from nnmech.surrogate.models.features import Features, sources
+from nnmech.surrogate.models.member import Member, bounded_exp
+from nnmech.surrogate.splits import Labels
+from nnmech.surrogate.training.evidence import Evidence
+
+#: Above this many parameters, Adam gets further than Levenberg–Marquardt in the time.
+MOST_FOR_EVIDENCE = 900
+
+
+class Recipe(NamedTuple):
+    """The choices that held-back rows make."""
+
+    features: Features
+    logarithmic: bool  #: Model the target's logarithm.
+    relative: float  #: 0 minimises the error in the target's unit, 1 in per cent.
+    hidden: tuple[int, ...]  #: Empty for the trend alone.
+    activation: str = "tanh"
+    caution: float = 2.0  #: Multiplies the weight decay.
+
+
+class Trainee:
+    """A member in training, as a model that :func:`nnmech.nn.train` accepts.
+
+    Its inputs are the features and then the row's weight, which multiplies its output.
+    """
+
+    output_size = 1
+
+    def __init__(
+        self, recipe: Recipe, x: Array, y: Array, random: np.random.Generator
+    ) -> None:
+        self.recipe, self.random = recipe, random
+        features = recipe.features.apply(x)
+        width = features.shape[1]
+        self.network = nn.Network(
+            [width, *recipe.hidden, 1], recipe.activation, seed=random
+        )
+        self.network.layers[-1].weights[:] *= 0.2 if recipe.hidden else 0.0
+        self.network.layers[-1].biases[:] = 0
+        if recipe.logarithmic:
+            self.centre, self.scale = 0.0, float(np.mean(y))
+            sizes = y / self.scale
+            self.smallest = float(sizes[sizes > 0].min())
+            start = np.log(np.maximum(sizes, self.smallest))
+            weights = np.maximum(sizes, self.smallest) ** (1 - recipe.relative)
+        else:
+            self.centre, self.scale = float(np.mean(y)), float(np.std(y)) or 1.0
+            start, weights = (y - self.centre) / self.scale, np.ones(len(y))
+        design = np.column_stack([features, np.ones(len(y))]) * weights[:, None]
+        self.line = np.linalg.lstsq(design, start * weights, rcond=1e-4)[0]
+        # Training sees what the line misses at a size of 1, however small it is.
+        missed = design @ self.line - start * weights
+        self.miss = max(rms(missed), 1e-7)
+        self.gain = self.miss / rms(weights)
+        self.input_size = width + 1
+        self.parameters = np.concatenate([self.network.parameters, np.zeros(width)])
+        self.is_weight = np.concatenate([self.network.is_weight, np.ones(width, bool)])
+        self.decay = np.full(self.parameters.size, 0.3 / len(y))
+        self.trained = False
+
+    def train(self, x: Array, y: Array, steps: int) -> None:
+        """Go on training, on these rows, for about `steps` steps of Gauss–Newton."""
+        features, sizes = self.recipe.features.apply(x), (y - self.centre) / self.scale
+        weights = np.full(len(y), 1 / self.miss)
+        if self.recipe.relative:
+            # Weights from the noisy targets alone would favour rows that came out low.
+            expected = bounded_exp(features @ self.line[:-1] + self.line[-1])
+            weights *= ((expected + np.abs(sizes)) / 2) ** -self.recipe.relative
+        data = np.column_stack([features, weights]), sizes * weights
+        if self.parameters.size <= MOST_FOR_EVIDENCE:
+            settle = 0 if self.trained else 9
+            rule = Evidence(self._families(), self.decay, self.recipe.caution, settle)
+            nn.train(self, *data, rule, epochs=steps)
+        else:
+            self._descend(*data, steps)
+        self.trained = True
+
+    def _descend(self, inputs: Array, targets: Array, steps: int) -> None:
+        """Adam, with a learning rate that falls to nothing."""
+        batch = int(np.clip(len(inputs) // 40, 32, 256))
+        epochs = max(3, round(55 * steps * batch / len(inputs)))
+        peak = 0.002 if self.trained else 0.01
+        adam = nn.Adam(peak, beta2=0.99)
+
+        def slow_down(epoch: int) -> None:
+            adam.learning_rate = peak * (1 - epoch / epochs)
+
+        error = nn.Objective(self).error(inputs, targets[:, None])
+        nn.train(
+            self,
+            inputs,
+            targets,
+            adam,
+            epochs=epochs,
+            batch_size=batch,
+            l2=self.recipe.caution * min(error, 0.05) * 2 / len(inputs),
+            seed=self.random,
+            after_epoch=slow_down,
+        )
+
+    def member(self) -> Member:
+        """A copy of the present state, for predicting."""
+        network = nn.Network(self.network.layer_sizes, self.recipe.activation)
+        network.parameters, trend = np.split(self.parameters, [network.parameters.size])
+        network.layers[-1].weights[:] *= self.gain
+        network.layers[-1].biases[:] *= self.gain
+        network.layers[-1].biases[:] += self.line[-1]
+        trend = self.line[:-1] + self.gain * trend
+        features, logarithmic = self.recipe.features, self.recipe.logarithmic
+        return Member(features, trend, network, logarithmic, self.centre, self.scale)
+
+    def forward(self, inputs: Array) -> tuple[Array, tuple[list[nn.Record], Array]]:
+        """The weighted outputs; and the network's records, with the slope after it."""
+        features, weights = inputs[:, :-1], inputs[:, -1:]
+        own = self.network.parameters
+        own[:] = self.parameters[: own.size]
+        f, records = self.network.forward(features)
+        trend = self.line[:-1] + self.gain * self.parameters[own.size :]
+        f = self.gain * f + features @ trend[:, None] + self.line[-1]
+        if self.recipe.logarithmic:
+            outputs = weights * bounded_exp(f)
+            return outputs, (records, self.gain * outputs)
+        return weights * f, (records, self.gain * weights)
+
+    def gradient(
+        self, records: tuple[list[nn.Record], Array], upstream: Array
+    ) -> Array:
+        layers, slope = records
+        upstream = upstream * slope
+        by_trend = upstream[:, 0] @ layers[0].inputs
+        return np.concatenate([self.network.gradient(layers, upstream), by_trend])
+
+    def jacobian(self, records: tuple[list[nn.Record], Array]) -> Array:
+        layers, slope = records
+        parts = [self.network.jacobian(layers), layers[0].inputs[:, None]]
+        jacobian = np.concatenate(parts, axis=2)
+        jacobian *= slope[:, :, None]
+        return jacobian
+
+    def _families(self) -> Labels:
+        """Weights that share a decay: those from one input, or of one later layer."""
+        features = self.recipe.features
+        inputs = sources(features.categories)[features.used]
+        parts, family = [], inputs[-1] + 1
+        for layer in self.network.layers:
+            first = layer is self.network.layers[0]
+            size = len(layer.biases)
+            parts += [
+                np.tile(inputs, size) if first else np.full(layer.weights.size, family),
+                np.full(size, family + 1),
+            ]
+            family += 2
+        return np.concatenate([*parts, family + inputs])
