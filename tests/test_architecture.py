@@ -3,41 +3,90 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 
 import pytest
 
 from nnmech.locations import PACKAGE
 from nnmech.publishing.imports import Package, imported_names
 
+#: Each folder, with the folders that its modules may import from. The key "" stands
+#: for the few modules at the top, which all may use.
 MAY_IMPORT = {
+    "": set(),
     "nn": set(),
-    "files": set(),
-    "mechanics": {"files"},
-    "locations": set(),
+    "mechanics": {"mechanics.sweep"},
+    "mechanics.sweep": {"mechanics"},
     "plots": {"mechanics"},
     "reference": {"nn", "mechanics"},
-    "surrogate": {"files", "nn", "plots"},
-    "discovery": {"nn"},
-    "grading": {"files", "locations"},
-    "publishing": {"files", "locations", "grading"},
+    "surrogate": {"nn", "surrogate.models", "surrogate.training", "surrogate.domain"},
+    "surrogate.models": {"nn", "surrogate"},
+    "surrogate.training": {"nn", "surrogate", "surrogate.models"},
+    "surrogate.domain": {"nn", "surrogate", "surrogate.models"},
+    "surrogate.report": {"nn", "plots", "surrogate"},
+    "discovery": {"discovery.formulas", "discovery.dynamics"},
+    "discovery.formulas": {"nn", "discovery"},
+    "discovery.dynamics": {"nn", "discovery"},
+    "grading": set(),
+    "grading.sandbox": set(),
+    "grading.worker": {"grading.sandbox"},
+    "grading.checking": {"grading", "grading.sandbox"},
+    "grading.course": {"grading", "grading.sandbox", "grading.checking"},
+    "publishing": {"grading"},
 }
-ON_TOP = {"cli", "__main__", ""}
+ON_TOP = {"cli", "__main__"}
 package = Package(PACKAGE)
 
 
-def part(module):
-    return [*module.split("."), ""][1]
+def folder(module):
+    name = module.removeprefix("nnmech").lstrip(".")
+    inside = package.modules[module].stem != "__init__"
+    own = name in MAY_IMPORT or name in ON_TOP or not inside
+    return name if own else name.rpartition(".")[0]
 
 
-def test_every_part_has_a_rule():
-    assert set(map(part, package.modules)) == MAY_IMPORT.keys() | ON_TOP
+def imports(module):
+    """The modules that it names, without the packages that merely hold them."""
+    found = set()
+    for name in imported_names(ast.parse(package.modules[module].read_bytes()), ""):
+        while name and name not in package.modules:
+            name = name.rpartition(".")[0]
+        found.add(name)
+    return found - {""}
+
+
+def loaded_by(statement):
+    probe = f"import sys; {statement}; print(*sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", probe], text=True)
+    return set(printed.split())
+
+
+def test_every_folder_has_a_rule():
+    assert set(map(folder, package.modules)) == MAY_IMPORT.keys() | ON_TOP
 
 
 @pytest.mark.parametrize("name", MAY_IMPORT)
-def test_imports_point_one_way(name):
-    own = [module for module in package.modules if part(module) == name]
-    used = {part(other) for module in own for other in package.imports_of(module)}
+def test_a_folder_imports_only_what_it_may(name):
+    own = [module for module in package.modules if folder(module) == name]
+    used = {folder(other) for module in own for other in imports(module)}
     assert used - {name, ""} <= MAY_IMPORT[name]
+
+
+@pytest.mark.parametrize("name", MAY_IMPORT)
+def test_a_folder_fits_in_the_head(name):
+    assert sum(folder(module) == name for module in package.modules) <= 14
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    graph = {module: imports(module) for module in package.modules}
+    assert len(list(TopologicalSorter(graph).static_order())) == len(graph)
+
+
+def test_the_students_process_holds_nothing_of_the_checks():
+    loaded = loaded_by("import nnmech.grading.worker.fork_server")
+    ours = {name for name in loaded if name.startswith("nnmech.grading.")}
+    assert {name.split(".")[2] for name in ours} == {"worker", "sandbox"}
+    assert not {"pytest", "nnmech.grading.sandbox.launching"} & loaded
 
 
 def test_the_network_needs_numpy_alone():
@@ -49,6 +98,9 @@ def test_the_network_needs_numpy_alone():
 
 
 def test_the_command_line_starts_without_the_heavy_libraries():
-    probe = "import sys, nnmech.cli; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
-    assert not {"numpy", "pandas", "pytest", "sphinx"} & set(loaded)
+    assert not {"numpy", "pandas", "pytest", "sphinx"} & loaded_by("import nnmech.cli")
+
+
+@pytest.mark.parametrize("module", ["mechanics.sweep", "grading.course.gradebook"])
+def test_sweeps_and_marks_start_without_pandas(module):
+    assert "pandas" not in loaded_by(f"import nnmech.{module}")
