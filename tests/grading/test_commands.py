@@ -7,6 +7,7 @@ import re
 import signal
 import subprocess
 import sys
+import time
 from zipfile import ZipFile
 
 import pytest
@@ -121,7 +122,8 @@ def test_an_interrupted_run_loses_nothing(confinable, section, tmp_path, stop):
         # A test run in the background would otherwise hand down a deaf ear.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as run:
-        assert run.stderr.readline() == b"1/2 graded\n"
+        while run.poll() is None and not (tmp_path / "out/summary.html").exists():
+            time.sleep(0.01)
         run.send_signal(stop)
         assert b"Traceback" not in run.stderr.read()  # It ends when all of them have.
     out = tmp_path / "out"

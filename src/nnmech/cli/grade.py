@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import argparse
-import sys
 from collections import Counter
-from functools import partial
 from pathlib import Path
 
 from nnmech.cli.exercises import (
@@ -64,7 +62,10 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
 
 
 def _grade(options: argparse.Namespace) -> int:
-    from nnmech.grading.course.classroom import all_cores, choose_seed, grade_class
+    from joblib import cpu_count
+    from tqdm import tqdm
+
+    from nnmech.grading.course.classroom import choose_seed, grade_class
     from nnmech.grading.course.gradebook import Gradebook
     from nnmech.grading.course.roster import open_class
     from nnmech.grading.exercise import find_exercises
@@ -87,12 +88,17 @@ def _grade(options: argparse.Namespace) -> int:
     secrets = (options.submissions, out, *(one.folder for one in exercises))
     isolation = Isolation(Limits(options.time_limit), not obstacle, secrets=secrets)
     seed = choose_seed(out) if options.seed is None else options.seed
-    jobs = all_cores() if options.jobs is None else options.jobs
+    jobs = cpu_count() if options.jobs is None else options.jobs
 
     tolerate_any_text()
-    with open_class(options.submissions, out) as students:
-        progress = partial(_show_progress, len(students))
-        records = grade_class(students, exercises, out, seed, isolation, jobs, progress)
+    tqdm.monitor_interval = 0  # A process that forks should have no other threads.
+    with (
+        open_class(options.submissions, out) as students,
+        tqdm(total=len(students), unit=" students", disable=None) as bar,
+    ):
+        records = grade_class(
+            students, exercises, out, seed, isolation, jobs, bar.update
+        )
     statuses = Counter(row.status for row in records.rows.values())
     counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
     print(f"{counts} (seed {seed})")
@@ -105,15 +111,6 @@ def _grade(options: argparse.Namespace) -> int:
         for student in left_out:
             print(f"  not entered: {student}")
     return 1 if statuses["grader fault"] else 0
-
-
-def _show_progress(total: int, done: int) -> None:
-    if sys.stderr.isatty():
-        bar = "#" * (30 * done // total)
-        end = "\n" if done == total else ""
-        print(f"\r[{bar:<30}] {done}/{total}", end=end, file=sys.stderr, flush=True)
-    elif 10 * done // total > 10 * (done - 1) // total:
-        print(f"{done}/{total} graded", file=sys.stderr)
 
 
 def _handout(options: argparse.Namespace) -> int:

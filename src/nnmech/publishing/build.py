@@ -1,9 +1,9 @@
 """Run Sphinx on the book, from a checkout or from an installed package."""
 
-import os
 import shutil
 from pathlib import Path
 
+from joblib import cpu_count
 from sphinx.cmd.build import build_main
 
 from nnmech.locations import project_folder
@@ -19,7 +19,7 @@ def build_book(out: Path, cache: Path, solutions: bool = True) -> bool:
     strict = ["--fail-on-warning", "--nitpicky"]
     folders = ["--conf-dir", project, "--doctree-dir", cache, project / "book", out]
     # One more than the cores, since a page spends a while waiting for its kernel.
-    jobs = (os.cpu_count() or 1) + 1
+    jobs = cpu_count() + 1
     options = [f"--jobs={jobs}", "--define", f"exercise_solutions={solutions:d}"]
     marker = out / ".without-solutions"
     if marker.exists() == solutions:

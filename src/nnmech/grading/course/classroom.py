@@ -1,7 +1,6 @@
 """Grade a class into a folder, keeping each result as soon as it is known."""
 
 import json
-import os
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
@@ -24,12 +23,6 @@ from nnmech.locations import PACKAGE
 _Job = tuple[Student, str]
 
 
-def all_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 def choose_seed(out: Path) -> int:
     """The seed of an earlier run into `out`, or else one that no student can guess."""
     with suppress(FileNotFoundError):
@@ -46,7 +39,7 @@ def grade_class(
     jobs: int,
     progress: Callable[[int], object] = lambda finished: None,
 ) -> Records:
-    """Write the grades, the feedback and the summary. `progress` hears the count.
+    """Write the grades, the feedback and the summary. `progress` counts students.
 
     A student whose files, checks and seed are those of an earlier run into `out` is not
     graded again, so an interrupted run carries on where it stopped.
@@ -89,7 +82,8 @@ def grade_class(
                 if monotonic() - saved > 1:
                     records.save()
                     saved = monotonic()
-                progress(count := count + 1)
+                count += 1
+                progress(1)
         finally:
             if count:
                 records.save()

@@ -9,7 +9,7 @@ from math import isfinite
 from threading import Thread
 from typing import Any, NamedTuple
 
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, cpu_count, delayed
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from nnmech.mechanics.design import Value
@@ -45,7 +45,7 @@ def on_this_machine(
     function: Function, tasks: Tasks, jobs: int | None, batched: bool
 ) -> Iterator[Outcome]:
     """The outcomes as they arrive. One job means this very process."""
-    workers = effective_n_jobs(jobs or -1)
+    workers = jobs or cpu_count()
     parallel = partial(
         Parallel,
         workers,
