@@ -1,12 +1,8 @@
-"""Two precautions that everything takes when it writes for a user."""
+"""Writing a file so that an interruption loses nothing."""
 
 import os
-import re
 from pathlib import Path
 from secrets import token_hex
-
-# A plain negative number is no formula, and must stay a number.
-_FORMULA = re.compile(r"[\t\r]|\s*(?!-[\d.,]*$)[=+@-]")
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
@@ -23,8 +19,3 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)
-
-
-def as_spreadsheet_text(text: str) -> str:
-    """The text, after an apostrophe if a spreadsheet would run it as a formula."""
-    return f"'{text}" if _FORMULA.match(text) else text

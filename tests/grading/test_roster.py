@@ -143,13 +143,14 @@ Participant 13,=1+1,x@example.org,Submitted,,20.00,-
 """
 
 
-def fill(tmp_path, sheet, students, column=None, delimiter=","):
+def fill(tmp_path, sheet, students, column=None, delimiter=",", encoding=None):
     """Totals of 2, none and 3 out of 3."""
     write(tmp_path, {"sheet.csv": sheet})
     totals = zip(students, [2, None, 3], strict=True)
     rows = {student.name: Row([], total, "grader fault") for student, total in totals}
     records, out = SimpleNamespace(rows=rows, possible=3), tmp_path / "filled.csv"
-    left_out = Gradebook(tmp_path / "sheet.csv", column).fill(students, records, out)
+    gradebook = Gradebook(tmp_path / "sheet.csv", column, encoding)
+    left_out = gradebook.fill(students, records, out)
     lines = out.read_text(encoding="utf-8-sig").splitlines()
     return list(csv.reader(lines, delimiter=delimiter)), left_out
 
@@ -163,7 +164,8 @@ def test_gradebook(tmp_path, site, sheet, column, by_name, encoding):
     people = [("jane_doe", "11"), ("Jörg Müller", "12"), ("nobody", "1")]
     students = [Student(n) if by_name else Student(n, i, site) for n, i in people]
     data = sheet.replace("\n", "\r\n").encode(encoding)
-    rows, left_out = fill(tmp_path, data, students, column)
+    named = encoding if encoding == "cp1252" else None
+    rows, left_out = fill(tmp_path, data, students, column, encoding=named)
     expected = sheet.replace("9,,90", "9,13.33,90").replace("=1+1", "'=1+1")
     expected = expected.replace(
         "j@example.org,Submitted,", "j@example.org,Submitted,13.33"

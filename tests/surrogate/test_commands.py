@@ -1,5 +1,8 @@
+import os
 import re
 import shlex
+import subprocess
+import sys
 from base64 import b64decode
 from io import StringIO
 from pathlib import Path
@@ -180,3 +183,40 @@ def test_a_forgotten_group_is_pointed_out(tmp_path):
     (note,) = fit_table(path, ["stress_MPa"], INPUTS).notes
     assert re.match('many rows differ only in "load_N".*--group', note)
     assert "--group" not in str(fit_table(path, ["stress_MPa"], INPUTS, ["length_mm"]))
+
+
+def test_layout_options_reach_both_commands_and_the_proposal(run):
+    table = beams(40).rename(columns={"load_N": "Größe"})
+    table.to_csv("table.csv", sep="\t", decimal=",", encoding="cp1252", index=False)
+    assert "line 1 is not text in UTF-8" in run(FIT)[2]
+    layout = "--encoding cp1252 --separator tab --decimal comma --header 1"
+    proposal = run(f"{FIT} {layout}")[2].splitlines()[-1]
+    assert run(proposal.strip().removeprefix("nnmech"))[0] == 0
+    _, out, _ = run(f"predict beam.nnm table.csv {layout} --extrapolate")
+    assert pd.read_csv(StringIO(out))["Größe"].tolist() == pytest.approx(table["Größe"])
+
+
+@pytest.mark.parametrize(
+    ("trained", "asked"),
+    [([True, False], "TRUE"), (["01", "A", "B"], "01"), (["2", "A", "B"], "2.0")],
+)
+def test_a_category_is_found_however_a_program_spelt_it(run, trained, asked):
+    beams(60).assign(kind=trained * (60 // len(trained))).to_excel("table.xlsx")
+    assert run(f"{NAMED} kind".replace(".csv", ".xlsx"))[0] == 0
+    question = beams(60)[:20].assign(kind=asked)
+    answers = pd.read_csv(StringIO(run("predict beam.nnm table.csv", question)[1]))
+    assert not answers.domain.str.contains("kind").any()
+    assert (answers.domain == "ok").any()
+
+
+def test_the_verdict_reaches_a_pipe_that_lacks_its_letters(tmp_path):
+    table = beams(40).rename(columns={"stress_MPa": "σ"})
+    table.to_csv(tmp_path / "table.csv", index=False)
+    command = [
+        sys.executable,
+        "-m",
+        "nnmech",
+        *NAMED.replace("stress_MPa", "σ").split(),
+    ]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert b"RMSE" in subprocess.check_output(command, cwd=tmp_path, env=environment)

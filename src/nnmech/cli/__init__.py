@@ -7,6 +7,7 @@ function that runs them, so that `--help` is instant.
 import argparse
 import sys
 from collections.abc import Sequence
+from io import TextIOWrapper
 
 from nnmech.cli import book, exercises, grade, surrogate, sweep
 
@@ -17,11 +18,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         prog="nnmech", description="The tools of Neural Networks for Mechanics."
     )
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    book.register(commands)
-    exercises.register(commands)
-    grade.register(commands)
-    surrogate.register(commands)
-    sweep.register(commands)
+
+    def add_command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary)
+
+    for module in book, exercises, grade, surrogate, sweep:
+        module.register(add_command)
+    # A Windows pipe cannot carry σ, which is no reason to withhold the rest.
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     options = parser.parse_args(arguments)
     try:
         return int(options.run(options))

@@ -1,17 +1,17 @@
 """`nnmech book`."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from nnmech.cli.parsing import AddCommand
 
-def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+
+def register(add_command: AddCommand) -> None:
     summary = "build the book as HTML, running all of its code"
-    parser = commands.add_parser("book", help=summary, description=summary)
+    parser = add_command("book", summary)
     parser.add_argument(
         "--out",
         type=Path,

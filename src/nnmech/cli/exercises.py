@@ -1,22 +1,20 @@
 """`nnmech start` and `nnmech check`, for students."""
 
-from __future__ import annotations
-
 import argparse
-import io
-import sys
 from pathlib import Path
 
+from nnmech.cli.parsing import AddCommand
 
-def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+
+def register(add_command: AddCommand) -> None:
     summary = "write a starter file for each exercise; never overwrites"
-    start = commands.add_parser("start", help=summary, description=summary)
+    start = add_command("start", summary)
     start.add_argument("folder", type=Path, metavar="DIR", help="where to write them")
     add_choice_of_exercises(start)
     start.set_defaults(run=_start)
 
     summary = "check your answers; exits with 0 when all pass"
-    check = commands.add_parser("check", help=summary, description=summary)
+    check = add_command("check", summary)
     check.add_argument(
         "path",
         type=Path,
@@ -67,12 +65,6 @@ def add_scoring_options(
     )
 
 
-def tolerate_any_text() -> None:
-    """A Windows pipe cannot carry σ, which is no reason to withhold the feedback."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
-
-
 def _seed(text: str) -> int:
     if not text.isdecimal():
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 up")
@@ -83,7 +75,6 @@ def _start(options: argparse.Namespace) -> int:
     from nnmech.grading.exercise import find_exercises, write_starters
 
     exercises = find_exercises(options.source, options.exercise)
-    tolerate_any_text()
     for path, written in write_starters(exercises, options.folder).items():
         print(f"wrote {path}" if written else f"kept  {path}, which was already there")
     print("Fill in a file, then run nnmech check in that folder.")
@@ -101,7 +92,6 @@ def _check(options: argparse.Namespace) -> int:
     secrets = tuple(exercise.folder for exercise in exercises)
     isolation = Isolation(Limits(options.time_limit), secrets=secrets)
     report = check_work(options.path, exercises, options.seed, isolation)
-    tolerate_any_text()
     print(
         json.dumps(report.as_data(), indent=2)
         if options.json

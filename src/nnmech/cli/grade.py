@@ -1,7 +1,5 @@
 """`nnmech grade`, `nnmech handout` and `nnmech gradescope`, for instructors."""
 
-from __future__ import annotations
-
 import argparse
 from collections import Counter
 from pathlib import Path
@@ -9,15 +7,15 @@ from pathlib import Path
 from nnmech.cli.exercises import (
     add_choice_of_exercises,
     add_scoring_options,
-    tolerate_any_text,
 )
+from nnmech.cli.parsing import ABOUT_ENCODING, AddCommand
 
 
-def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+def register(add_command: AddCommand) -> None:
     def command(
         name: str, summary: str, out: str, about_out: str
     ) -> argparse.ArgumentParser:
-        parser = commands.add_parser(name, help=summary, description=summary)
+        parser = add_command(name, summary)
         parser.add_argument(
             "--out", type=Path, required=True, metavar=out, help=about_out
         )
@@ -40,6 +38,9 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
     )
     grade.add_argument(
         "--column", metavar="TITLE", help="the gradebook's column to fill"
+    )
+    grade.add_argument(
+        "--encoding", metavar="NAME", help=f"the gradebook's, {ABOUT_ENCODING}"
     )
     grade.add_argument(
         "--jobs", type=int, metavar="J", help="students at a time (default: one a core)"
@@ -84,13 +85,14 @@ def _grade(options: argparse.Namespace) -> int:
     if options.gradebook and options.gradebook.resolve() == filled.resolve():
         raise ValueError(f"{filled} would be overwritten; keep your export elsewhere")
     exercises = find_exercises(options.source, options.exercise)
-    gradebook = options.gradebook and Gradebook(options.gradebook, options.column)
+    gradebook = options.gradebook and Gradebook(
+        options.gradebook, options.column, options.encoding
+    )
     secrets = (options.submissions, out, *(one.folder for one in exercises))
     isolation = Isolation(Limits(options.time_limit), not obstacle, secrets=secrets)
     seed = choose_seed(out) if options.seed is None else options.seed
     jobs = cpu_count() if options.jobs is None else options.jobs
 
-    tolerate_any_text()
     tqdm.monitor_interval = 0  # A process that forks should have no other threads.
     with (
         open_class(options.submissions, out) as students,

@@ -1,7 +1,5 @@
 """`nnmech fit` and `nnmech predict`."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import shlex
@@ -9,14 +7,14 @@ import sys
 from io import TextIOWrapper
 from pathlib import Path
 
+from nnmech.cli.parsing import AddCommand, add_layout_options, layout
 
-def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+
+def register(add_command: AddCommand) -> None:
     summary = "fit a surrogate to a table of results, and write a report on it"
-    fit = commands.add_parser(
-        "fit",
-        help=summary,
-        description=summary,
-        epilog="Exit status: 0 when done, 1 if a physics check fails, 2 for bad input.",
+    fit = add_command("fit", summary)
+    fit.epilog = (
+        "Exit status: 0 when done, 1 if a physics check fails, 2 for bad input."
     )
     fit.add_argument(
         "table", type=Path, help="CSV, TSV, xlsx, or an ANSYS or COMSOL export"
@@ -65,14 +63,13 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
         help="leave out rows that lack a value, and list them",
     )
     fit.add_argument("--seed", type=int, default=0, help="fixes the splits and the fit")
+    add_layout_options(fit)
     fit.set_defaults(run=_fit)
 
     summary = "predict a table's rows with a surrogate, as CSV on standard output"
-    predict = commands.add_parser(
-        "predict",
-        help=summary,
-        description=summary,
-        epilog="Exit status: 0 when done, 1 if a row was refused, 2 for bad input.",
+    predict = add_command("predict", summary)
+    predict.epilog = (
+        "Exit status: 0 when done, 1 if a row was refused, 2 for bad input."
     )
     predict.add_argument("model", type=Path, help="a file from nnmech fit")
     predict.add_argument(
@@ -83,13 +80,14 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
         action="store_true",
         help="give numbers outside the training domain too, and still mark those rows",
     )
+    add_layout_options(predict)
     predict.set_defaults(run=_predict)
 
 
 def _fit(options: argparse.Namespace) -> int:
     from nnmech import surrogate
     from nnmech.files import write_atomically
-    from nnmech.surrogate.output import require_replaceable
+    from nnmech.surrogate.overwriting import require_replaceable
     from nnmech.surrogate.report.page import render
     from nnmech.surrogate.roles import InputsNeededError
 
@@ -120,6 +118,7 @@ def _fit(options: argparse.Namespace) -> int:
             checks,
             skip_failed=options.skip_failed,
             seed=options.seed,
+            **layout(options),
         )
     except InputsNeededError as error:
         command = _command(options, list(error.guess) or ["COL"])
@@ -150,17 +149,23 @@ def _command(options: argparse.Namespace, inputs: list[str]) -> str:
     for option in "rises-with", "falls-with", "positive":
         for values in getattr(options, option.replace("-", "_")):
             words += [f"--{option}", *values]
-    words += ["--skip-failed"] * options.skip_failed
+    for option, value in layout(options).items():
+        words += [f"--{option}", *(value if option == "names" else [str(value)])]
+    if options.skip_failed:
+        words.append("--skip-failed")
     return list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def _predict(options: argparse.Namespace) -> int:
     from nnmech.surrogate import Surrogate
-    from nnmech.surrogate.output import write_csv
-    from nnmech.surrogate.tables import read_numbered
+    from nnmech.tables import read_table, write_csv
 
     model = Surrogate.load(options.model, options.extrapolate)
-    table = model.predict_table(read_numbered(options.table))
+    inputs = [column.name for column in model.inputs_]
+    text = [column.name for column in model.inputs_ if column.categories]
+    table = model.predict_table(
+        read_table(options.table, inputs, text=text, numbered=True, **layout(options))
+    )
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Whatever the system's code page.
     write_csv(table, sys.stdout)

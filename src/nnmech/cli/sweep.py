@@ -1,11 +1,11 @@
 """`nnmech sweep`."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 from importlib import import_module
 from pathlib import Path
+
+from nnmech.cli.parsing import AddCommand
 
 _PROBLEMS = {
     "cantilever": "Cantilever",
@@ -14,9 +14,9 @@ _PROBLEMS = {
 }
 
 
-def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+def register(add_command: AddCommand) -> None:
     summary = "solve many cases of a finite-element model, and write them as a table"
-    parser = commands.add_parser("sweep", help=summary, description=summary)
+    parser = add_command("sweep", summary)
     add = parser.add_argument
     add("problem", choices=_PROBLEMS, metavar="PROBLEM", help="one of %(choices)s")
     add("--cases", type=int, required=True, metavar="N", help="how many load cases")
@@ -58,6 +58,7 @@ def _sweep(options: argparse.Namespace) -> int:
     each = _settings(options.each, "--each", ",")
 
     from nnmech.mechanics import calculix, solver
+    from nnmech.mechanics.design import CASE, STATUS
 
     module = import_module(f"nnmech.mechanics.{options.problem.replace('-', '_')}")
     if options.solver == "calculix" and not options.scheduler:
@@ -72,9 +73,9 @@ def _sweep(options: argparse.Namespace) -> int:
         jobs=options.jobs,
         scheduler=options.scheduler,
     )
-    failed = table[table["sweep_status"] != "ok"]
+    failed = table[table[STATUS] != "ok"]
     print(f"{options.out}: {len(table) - len(failed)} of {len(table)} rows solved")
-    for case, status in failed[["sweep_case", "sweep_status"]][:3].to_numpy():
+    for case, status in failed[[CASE, STATUS]][:3].to_numpy():
         print(f"nnmech: case {case} {status}", file=sys.stderr)
     if len(failed) > 3:
         print(f"nnmech: {len(failed) - 3} more failed; see the table", file=sys.stderr)

@@ -10,12 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nnmech.tables.writing import is_formula
+
 Value = float | str
 #: For each input: two numbers to vary between, names to choose among, or one value.
 Ranges = Mapping[str, Value | Sequence[Value]]
 #: For some inputs, the values at all of which every case is solved.
 Each = Mapping[str, Sequence[Value]]
 
+#: In a sweep's table the inputs stand between these two, and the results after them.
+CASE, STATUS = "sweep_case", "sweep_status"
 #: The most rows in one sweep.
 MAX_ROWS = 1_000_000
 
@@ -24,6 +28,11 @@ def latin_hypercube(cases: int, inputs: int, seed: int = 0) -> NDArray[np.float6
     """Points in the unit cube, of shape (cases, inputs).
 
     Cut any input's range into `cases` equal slices, and each slice holds one point.
+
+    Examples:
+        >>> points = latin_hypercube(cases=4, inputs=2)
+        >>> sorted(int(4 * value) for value in points[:, 0])
+        [0, 1, 2, 3]
     """
     random = np.random.default_rng(seed)
     slices = random.permuted(np.tile(np.arange(cases), (inputs, 1)), axis=1).T
@@ -79,12 +88,12 @@ def check_text(text: object, what: str) -> str:
     if (
         not isinstance(text, str)
         or not text.isprintable()
-        or text.strip()[:1] in "=+-@"
-        or text in ("sweep_case", "sweep_status")
+        or is_formula(text)
+        or text.strip() in ("", CASE, STATUS)
     ):
         raise ValueError(
             f"{text!r} cannot be {what}: give one line of text that does not begin "
-            "with =, +, - or @ and is not sweep_case or sweep_status"
+            f"with =, +, - or @ and is not {CASE} or {STATUS}"
         )
     return str(text)
 

@@ -12,7 +12,7 @@ from nnmech.surrogate.physics import (
     stays_positive,
 )
 from nnmech.surrogate.study import Score, Study, fit_table
-from nnmech.surrogate.tables import read_table
+from nnmech.tables import read_table
 
 __all__ = [
     "Check",

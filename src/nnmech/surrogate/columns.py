@@ -1,26 +1,22 @@
 """Named columns, and how a user's table becomes numbers in a fixed order."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from nnmech.nn.arrays import Array
+from nnmech.tables.cells import UNIT_IN_NAME
+from nnmech.tables.names import require_columns
 
 MAX_CATEGORIES = 50
 #: No physical quantity is this large, and its square is still a number.
 LARGEST = 1e100
 
-_ONE_UNIT = (
-    r"(?:[kMG]?(?:Pa|N|Nm|Nmm|Hz|J|W)|[mck]?m[234]?|um|kg|m?s|K|degC|deg|rad|rpm|psi"
-    r"|ksi|lbf|days|cycles|percent)"
-)
-UNIT = rf"{_ONE_UNIT}(?:_(?:per_|sqrt_)?{_ONE_UNIT})*"
-_UNIT_IN_NAME = re.compile(rf"\[([^\[\]]+)\]$|\(([^()]+)\)$|_({UNIT})$")
+_UNIT_IN_NAME = re.compile(rf"\[([^\[\]]+)\]$|\(([^()]+)\)$|_({UNIT_IN_NAME})$")
 
 
 def unit_in(name: str) -> str:
@@ -80,27 +76,42 @@ class Column:
                 f'column "{self.name}" is in {unit}, but the model takes {self.unit}; '
                 "convert it"
             )
+        numbers, problems = self.read(values)
+        if problems:
+            first = next(iter(problems.values()))
+            raise ValueError(f"{first}; mend it or remove the row")
+        return numbers
+
+    def read(self, values: "pd.Series[float]") -> tuple[Array, dict[Any, str]]:
+        """The encoded values, and for each row that has none a sentence saying why."""
         if self.categories:
-            bad = values.isna().to_numpy()
-            numbers = pd.Index(self.categories).get_indexer(pd.Index(_labels(values)))
+            bad, numbers = values.isna().to_numpy(), self._positions(_labels(values))
         elif values.dtype.kind in "cmM":
             raise ValueError(f'column "{self.name}" holds {values.dtype}, not numbers')
         else:
             numbers = pd.to_numeric(values, errors="coerce").to_numpy(float)
             bad = ~(np.abs(numbers) < LARGEST)
-        if bad.any():
-            row = int(bad.argmax())
-            value = values.iloc[row]
-            problem = (
-                "the value is missing (NaN)"
-                if pd.isna(value)
-                else f'"{value}" is not a number that can be used'
-            )
-            raise ValueError(
-                f'row {values.index[row]}, column "{self.name}": {problem}; '
-                "mend it or remove the row"
-            )
-        return np.asarray(numbers, dtype=float)
+        return numbers, bad_cells(self.name, values[bad])
+
+    def _positions(self, labels: "pd.Series[str]") -> Array:
+        known = {_plain(label): k for k, label in enumerate(self.categories)}
+        known |= {label: k for k, label in enumerate(self.categories)}
+        codes, distinct = pd.factorize(labels)
+        found = [known.get(text, known.get(_plain(text), -1)) for text in distinct]
+        return np.array(found, dtype=float)[codes]
+
+
+def bad_cells(name: str, values: "pd.Series[float]") -> dict[Any, str]:
+    """For each of these cells, by row, why it cannot be used."""
+    return {
+        row: f'row {row}, column "{name}": '
+        + (
+            "the cell is empty (NaN), or marks a failed case as #N/A does"
+            if pd.isna(value)
+            else f'"{value}" is not a number that can be used'
+        )
+        for row, value in values.items()
+    }
 
 
 def encode(columns: Sequence[Column], frame: pd.DataFrame) -> Array:
@@ -112,25 +123,6 @@ def encode(columns: Sequence[Column], frame: pd.DataFrame) -> Array:
     )
 
 
-def require_columns(wanted: Iterable[str], present: Sequence[str]) -> None:
-    """Refuse a name that is not there exactly once, and suggest what was meant."""
-    for name in wanted:
-        if present.count(name) > 1:
-            raise ValueError(f'two columns are called "{name}"; rename one of them')
-        if name not in present:
-            by_lower = {other.lower(): other for other in present}
-            close = get_close_matches(name.lower(), by_lower, n=1)
-            hint = f' Did you mean "{by_lower[close[0]]}"?' if close else ""
-            raise ValueError(
-                f'there is no column "{name}".{hint} The columns are {quoted(present)}'
-            )
-
-
-def quoted(names: Iterable[str]) -> str:
-    """Names in quotation marks, with commas between them."""
-    return ", ".join(f'"{name}"' for name in names)
-
-
 def _stated_unit(values: "pd.Series[float]") -> str:
     return str(values.attrs.get("units", {}).get(values.name, ""))
 
@@ -140,3 +132,10 @@ def _labels(values: "pd.Series[float]") -> "pd.Series[str]":
     codes, distinct = pd.factorize(values, use_na_sentinel=False)
     texts = [f"{v:.15g}" if isinstance(v, float) else str(v).strip() for v in distinct]
     return pd.Series(np.array(texts, dtype=object)[codes], index=values.index)
+
+
+def _plain(label: str) -> str:
+    """The same for the spellings that programs give one value: True, TRUE; 2, 2.0."""
+    if label.lower() in ("true", "false"):
+        return label.lower()
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", label)

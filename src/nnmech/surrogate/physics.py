@@ -10,8 +10,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from nnmech.nn.arrays import Array
-from nnmech.surrogate.columns import Column, require_columns
+from nnmech.surrogate.columns import Column
 from nnmech.surrogate.splits import Mask
+from nnmech.tables.names import require_columns
 
 #: The step over which a rise or fall is measured, as a share of the input's range.
 STEP = 0.005

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from nnmech.mechanics.design import CASE, STATUS
 from nnmech.nn.arrays import Array
-from nnmech.surrogate.columns import LARGEST, Column, quoted, require_columns
-
-#: In a sweep's table the inputs stand between these two, and the results after them.
-CASE, STATUS = "sweep_case", "sweep_status"
+from nnmech.surrogate.columns import Column, bad_cells
+from nnmech.tables.names import quoted
 
 
 class InputsNeededError(ValueError):
@@ -33,23 +32,21 @@ def choose_inputs(
 ) -> list[str]:
     """The inputs that the user or a sweep's table names; never a guess."""
     names = [str(name) for name in table.columns]
-    require_columns([*targets, *inputs, *groups], names)
     if is_sweep(table):
         swept = names[1 : names.index(STATUS)]
-        if results := [name for name in inputs if name not in swept]:
+        if unknown := [name for name in inputs if name not in swept]:
             raise ValueError(
-                f'"{results[0]}" is not an input of this sweep, so it would not be '
+                f'"{unknown[0]}" is not an input of this sweep, so it would not be '
                 f"known for a new case. Its inputs are {quoted(swept)}"
             )
         inputs = inputs or swept
     if not inputs:
         guess, derived = _guess_inputs(table.head(2000), targets, groups)
+        results = f"\nThese follow from others, as results do: {quoted(derived)}."
         raise InputsNeededError(
             "name the inputs: the columns that you know before a case is solved. A "
             "result among them would make the model look good and be useless.\n"
-            f"The columns are {quoted(names)}."
-            + f"\nThese follow from others, as results do: {quoted(derived)}."
-            * bool(derived),
+            f"The columns are {quoted(names)}." + (results if derived else ""),
             guess,
         )
     if both := [name for name in targets if name in inputs]:
@@ -71,20 +68,14 @@ def failed_rows(
             failed[row] = f'row {row}, column "{STATUS}": the case says "{status}"'
     for name in dict.fromkeys([*inputs, *targets, *groups]):
         values = table[name]
-        if name in targets and Column.describe(values).categories:
-            raise ValueError(f'the target "{name}" holds text, but must be numbers')
-        bad = values.isna()
-        if name in targets or (
-            name in inputs and not Column.describe(values).categories
-        ):
-            bad = ~(pd.to_numeric(values, errors="coerce").abs() < LARGEST)
-        for row, value in zip(values.index[bad], values[bad], strict=True):
-            problem = (
-                "the cell is empty or marks a failed case, as #N/A does"
-                if pd.isna(value)
-                else f'"{value}" is not a number that can be used'
-            )
-            failed.setdefault(row, f'row {row}, column "{name}": {problem}')
+        if name in inputs or name in targets:
+            column = Column.describe(values)
+            if name in targets and column.categories:
+                raise ValueError(f'the target "{name}" holds text, but must be numbers')
+            problems = column.read(values)[1]
+        else:
+            problems = bad_cells(name, values[values.isna()])
+        failed = problems | failed
     return dict(sorted(failed.items()))
 
 
@@ -118,7 +109,8 @@ def _guess_inputs(
         if name in (*targets, *groups) or (values.diff().iloc[1:] == 1).all():
             continue
         if values.isna().mean() > 0.5:
-            guess += [name] * (2 * table[name].nunique() <= len(table))
+            if 2 * table[name].nunique() <= len(table):
+                guess.append(name)
             continue
         numbers = values.where(np.isfinite(values), values.median()).to_numpy(float)
         if _follows(numbers, known):

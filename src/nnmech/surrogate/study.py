@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
+from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,15 +15,17 @@ from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from nnmech.mechanics.design import CASE
 from nnmech.nn.arrays import Array, rms
 from nnmech.surrogate import roles
+from nnmech.surrogate.arguments import MAX_ROWS
 from nnmech.surrogate.columns import Column, encode
 from nnmech.surrogate.estimator import Surrogate
 from nnmech.surrogate.models.features import one_hot
 from nnmech.surrogate.models.intervals import LEVEL
 from nnmech.surrogate.physics import Check, Finding, resolve
 from nnmech.surrogate.splits import Labels, hold_back, label_cases
-from nnmech.surrogate.tables import read_numbered
+from nnmech.tables import read_table
 
 TEST_SHARE = 0.2
 #: Fewer rows or cases leave too few to train, calibrate and test on separately.
@@ -73,9 +77,8 @@ class Study:
 
     source: Path  #: The table's file.
     model: Surrogate  #: Fitted without the test rows.
-    training: (
-        pd.DataFrame
-    )  #: The rows that it saw, indexed by their number in the file.
+    #: The rows that it saw, indexed by their number in the file.
+    training: pd.DataFrame
     test: pd.DataFrame  #: The rows that it did not see, likewise.
     scores: list[Score]  #: One for each target.
     findings: list[Finding]  #: One for each physics check.
@@ -123,6 +126,7 @@ def fit_table(
     *,
     skip_failed: bool = False,
     seed: int = 0,
+    **layout: Any,
 ) -> Study:
     """Set a fifth of a table's cases aside, fit to the rest, and test.
 
@@ -135,12 +139,29 @@ def fit_table(
         skip_failed: Leave out rows that lack a value, and list them, in place of
             raising an error.
         seed: Fixes the test rows and the fit.
+        layout: The `sheet`, `header`, `names`, `separator`, `decimal` or `encoding`
+            of :func:`read_table`.
+
+    Examples:
+        >>> import numpy as np, pandas as pd
+        >>> sizes = np.random.default_rng(0).uniform(10, 30, (100, 2))
+        >>> table = pd.DataFrame(sizes, columns=["b_mm", "h_mm"])
+        >>> table["W_mm3"] = table.b_mm * table.h_mm**2 / 6
+        >>> table.to_csv("sections.csv", index=False)
+        >>> study = fit_table("sections.csv", ["W_mm3"], ["b_mm", "h_mm"])
+        >>> study.verdict()[0].value
+        'Usable inside its domain'
     """
-    table, targets = read_numbered(Path(path)), list(dict.fromkeys(targets))
-    inputs = roles.choose_inputs(table, targets, inputs, groups)
+    most = round(MAX_ROWS / (1 - TEST_SHARE))
+    read = partial(read_table, path, numbered=True, max_rows=most, **layout)
+    targets, named = list(dict.fromkeys(targets)), inputs
+    table = read(columns=[*targets, *named, *groups])
+    inputs = roles.choose_inputs(table, targets, named, groups)
+    if not named:  # Only now are the inputs known, which must be read for sure too.
+        table = read(columns=[*targets, *inputs, *groups])
     failed = roles.failed_rows(table, inputs, targets, groups)
     if failed and not skip_failed:
-        others = f" (rows that fail: {_some(list(failed))})" * (len(failed) > 1)
+        others = f" (rows that fail: {_some(list(failed))})" if len(failed) > 1 else ""
         raise ValueError(
             f"{path}, {next(iter(failed.values()))}{others}. Mend the table, or add "
             "--skip-failed to fit without such rows"
@@ -193,7 +214,7 @@ def fit_table(
 
 def _cases(table: pd.DataFrame, x: Array, groups: Sequence[str]) -> Labels:
     cases = label_cases(x)
-    for names in groups, [roles.CASE] * roles.is_sweep(table):
+    for names in groups, [CASE] if roles.is_sweep(table) else []:
         if names:
             labels = table.groupby(list(names), dropna=False).ngroup()
             cases = label_cases(cases[:, None].astype(float), labels)
@@ -223,5 +244,5 @@ def _constant_columns(
 
 
 def _some(rows: list[int]) -> str:
-    more = f" and {len(rows) - 10:,} more" * (len(rows) > 10)
+    more = f" and {len(rows) - 10:,} more" if len(rows) > 10 else ""
     return ", ".join(map(str, rows[:10])) + more

@@ -1,19 +1,19 @@
 """Fill in the gradebook that an instructor exported from Canvas or Moodle."""
 
-import csv
-import io
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from unicodedata import normalize
 
-from charset_normalizer import from_bytes
-
 from nnmech.files import write_atomically
-from nnmech.grading.course.records import Records, as_csv
+from nnmech.grading.course.records import Records
 from nnmech.grading.course.roster import Student
 from nnmech.grading.results import figure
+from nnmech.tables import csv_text
+from nnmech.tables.decoding import read_lines
+from nnmech.tables.layout import Layout
+from nnmech.tables.splitting import DELIMITERS, choose_separator, split_csv
 
 _CANVAS_ASSIGNMENT = re.compile(r"(.*) \(\d+\)")
 #: The first cell of a Moodle row. Its word is translated, like the headers.
@@ -23,16 +23,17 @@ _PARTICIPANT = re.compile(r"[^\d,]+?(\d+)")
 class Gradebook:
     """An exported sheet. Whatever is wrong with it comes out before any grading."""
 
-    def __init__(self, path: Path, column: str | None = None) -> None:
+    def __init__(
+        self, path: Path, column: str | None = None, encoding: str | None = None
+    ) -> None:
         self._path = path
-        text = str(from_bytes(path.read_bytes()).best() or "").lstrip()
-        self._delimiter = max(",;\t", key=text.partition("\n")[0].count)
         try:
-            rows = list(
-                csv.reader(io.StringIO(text, newline=None), delimiter=self._delimiter)
-            )
-        except csv.Error as error:
-            raise ValueError(f"{path} is not a CSV file: {error}") from None
+            with path.open("rb") as file:
+                lines = read_lines(file, encoding)
+            self._separator = choose_separator(lines, Layout(), DELIMITERS)
+            rows = [list(cells) for _, cells in split_csv(lines, self._separator)]
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
         self._rows = [row for row in rows if "".join(row).strip()] or [[""]]
         self._header = [cell.strip() for cell in self._rows[0]]
         body = self._rows[1:]
@@ -83,7 +84,7 @@ class Gradebook:
                 point = "," if "," in self._maximum_text else "."
                 grade = figure(round(total * scale, 2)).replace(".", point)
                 self._rows[rows[0]][self._column] = grade
-        write_atomically(out, "\ufeff" + as_csv(self._rows, self._delimiter))
+        write_atomically(out, "\ufeff" + csv_text(self._rows, self._separator, "\r\n"))
         return left_out
 
     def _find_column(self, wanted: str | None) -> int:

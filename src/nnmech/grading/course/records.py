@@ -1,20 +1,19 @@
 """What an instructor gets: `grades.csv`, the feedback pages and the class summary."""
 
-import csv
-import io
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from nnmech.files import as_spreadsheet_text, write_atomically
+from nnmech.files import write_atomically
 from nnmech.grading.course.roster import Student
 from nnmech.grading.exercise import Exercise
 from nnmech.grading.results import Report, figure
+from nnmech.tables import csv_text
 
 _PAGES = Environment(
     loader=PackageLoader("nnmech.grading.course"),
@@ -97,7 +96,8 @@ class Records:
         # Without a byte-order mark Excel garbles accents; with one, some programs
         # misread the first column's name. So it is there only where it is needed.
         mark = "" if "".join(self.rows).isascii() else "\ufeff"
-        write_atomically(self._out / "grades.csv", mark + as_csv([header, *lines]))
+        text = csv_text([header, *lines], line_end="\r\n")
+        write_atomically(self._out / "grades.csv", mark + text)
         totals = sorted(r.total for r in self.rows.values() if r.total is not None)
         page = _PAGES.get_template("summary.html").render(
             rows=self.rows,
@@ -109,15 +109,6 @@ class Records:
             failures=sorted(self._tallies.items(), key=lambda t: (-t[1].failed, t[0])),
         )
         write_atomically(self._out / "summary.html", page)
-
-
-def as_csv(rows: Iterable[Sequence[str]], delimiter: str = ",") -> str:
-    """Rows as CSV, with an apostrophe before what a spreadsheet would compute."""
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter).writerows(
-        map(as_spreadsheet_text, row) for row in rows
-    )
-    return text.getvalue()
 
 
 def _file_stems(names: Sequence[str]) -> dict[str, str]:

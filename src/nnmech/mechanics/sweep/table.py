@@ -1,11 +1,9 @@
 """A sweep's table on disk, which is also its record of what has been solved."""
 
-import csv
 import io
 import json
 import re
-from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -14,7 +12,10 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from nnmech.files import write_atomically
-from nnmech.mechanics.design import Design, check_text
+from nnmech.mechanics.design import CASE, STATUS, Design, check_text
+from nnmech.tables import csv_text
+from nnmech.tables.decoding import read_lines
+from nnmech.tables.splitting import split_csv
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,7 +29,7 @@ class Table:
     def __init__(self, path: Path, design: Design) -> None:
         self.path = path
         self.rows = design.rows()
-        self.leading = ["sweep_case", *design.inputs, "sweep_status"]
+        self.leading = [CASE, *design.inputs, STATUS]
         self.outputs: list[str] = []  # Unknown until a case succeeds.
         self.solved: dict[int, list[str]] = {}  # Each row's status and outputs.
 
@@ -53,11 +54,11 @@ class Table:
             *(repr(outputs[n]) for n in self.outputs if outputs),
         ]
         with self.path.open("a", encoding="utf-8", newline="") as file:
-            file.write(_csv([self._cells(row)]))
+            file.write(csv_text([self._cells(row)]))
 
     def rewrite(self) -> None:
         """Write the solved rows in order, unless the file has them so already."""
-        text = _csv(
+        text = csv_text(
             [self.leading + self.outputs, *map(self._cells, sorted(self.solved))]
         )
         if not self.path.exists() or self.path.read_bytes() != text.encode():
@@ -65,27 +66,30 @@ class Table:
 
     def read(self) -> None:
         """Take over the file's rows, if every line of it is one that we would write."""
-        *lines, unfinished = self.path.read_bytes().removeprefix(BOM_UTF8).split(b"\n")
+        finished, end, unfinished = self.path.read_bytes().rpartition(b"\n")
         try:
-            header, *records = list(csv.reader(map(bytes.decode, lines))) or [[]]
-        except (UnicodeDecodeError, csv.Error):
+            lines = read_lines(io.BytesIO(finished + end))
+            (_, first), *records = list(split_csv(lines, ",")) or [(1, ())]
+        except ValueError:
             raise _refusal(self.path, "is no longer a sweep's table in UTF-8") from None
+        header = list(first)
         if header[: len(self.leading)] != self.leading or not all(header):
             raise self._foreign(1)
         self.outputs = header[len(self.leading) :]
         known = {tuple(map(str, row)): number for number, row in enumerate(self.rows)}
         split = len(self.leading) - 1
-        for line, cells in enumerate(records, start=2):
+        for line, cells in records:
             row = known.get(tuple(cells[:split]))
             if row is not None and row not in self.solved and self._fits(cells[split:]):
-                self.solved[row] = cells[split:]
+                self.solved[row] = list(cells[split:])
             elif cells:
                 raise self._foreign(line)
         # A kill can cut the last line short, perhaps in the middle of a number.
-        starts = (_csv([self.rows[row]]).encode()[:-1] + b"," for row in self.pending)
+        starts = (",".join(map(str, (*self.rows[row], ""))) for row in self.pending)
+        cut = unfinished.replace(b'"', b"")
         if unfinished and not any(
-            unfinished.startswith(start) or start.startswith(unfinished)
-            for start in starts
+            cut.startswith(start) or start.startswith(cut)
+            for start in (text.replace('"', "").encode() for text in starts)
         ):
             raise self._foreign(len(lines) + 1)
 
@@ -98,7 +102,7 @@ class Table:
             frame[name] = [float(cell or "nan") for cell in frame[name]]
         return frame
 
-    def _fits(self, result: list[str]) -> bool:
+    def _fits(self, result: Sequence[str]) -> bool:
         if len(result) != 1 + len(self.outputs):
             return False
         status, *values = result
@@ -163,9 +167,3 @@ def _refusal(path: Path, cause: str) -> ValueError:
         f"{path} {cause}, so this sweep cannot resume it. The file is unchanged; "
         "name another, or delete it to start again"
     )
-
-
-def _csv(rows: Iterable[Iterable[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue()

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnmech.nn.arrays import Array, blocks
-from nnmech.surrogate.columns import Column, quoted
+from nnmech.surrogate.columns import Column
 from nnmech.surrogate.domain.combinations import Gap, Neighbourhood, Tie
 from nnmech.surrogate.models.features import Logarithms
+from nnmech.tables.names import quoted
 
 #: An input with no more values than this, each used again and again, was set to them.
 MOST_LEVELS = 15

@@ -1,0 +1,53 @@
+"""What one cell can hold: a number, a unit, or the mark of a missing value."""
+
+import re
+
+from nnmech.tables.names import tidy
+
+_METRIC = (
+    r"(?:[kMG]?(?:Pa|N|Nm|Nmm|Hz|J|W)|[mck]?m[234]?|um|kg|m?s|K|degC|deg|rad|rpm|psi"
+    r"|ksi|lbf|days|cycles|percent)"
+)
+_OTHER = (
+    r"(?:in|inch|ft|lbs?|kips?|kgf|m?bar|atm|[mµμ]?g|[nµμ]m|[µμ][sε]|min|hrs?|sec|[mk]?V"
+    r"|mA|kWh|ppm|dB|(?:wt|vol|at)\.? ?%|[%‰℃℉$€£¥]|[°º] ?[CF]?)"
+)
+#: The units that can end a name, as in `h_mm`. In `T_min` the end is no unit.
+UNIT_IN_NAME = rf"{_METRIC}(?:_(?:per_|sqrt_)?{_METRIC})*"
+#: A unit that stands alone or after a number.
+UNIT = re.compile(rf"(?:1/)?(?:{UNIT_IN_NAME}|{_OTHER})[²³⁴]?(?:[/*·^√ -]\S+)?")
+
+#: What spreadsheets and solvers write in place of a result.
+NO_VALUE = re.compile(r"|#N/A|#NV|#[A-Z/0]+[!?]|[-+]?nan|n/a", re.I)
+
+_QUANTITY = re.compile(
+    r"(?P<currency>[$€£¥]?) ?"
+    r"(?P<number>[-+]?[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?) ?(?P<unit>.*)"
+)
+_FORTRAN = re.compile(r"(?<=\d)[dD](?=[-+]\d+$)|(?<=\.)[dD](?=[-+]?\d+$)")
+_PLAIN = str.maketrans("−–’\xa0\u202f\u2009", "--'   ")
+
+
+class Exact(str):
+    """A workbook's number, whose value does not depend on any decimal mark."""
+
+    __slots__ = ()
+
+
+def split_quantity(cell: str) -> tuple[str, str]:
+    """The number that a cell starts with, or "", and the text after it."""
+    text = tidy(cell).translate(_PLAIN)
+    if not (found := _QUANTITY.fullmatch(_FORTRAN.sub("e", text))):
+        return "", text
+    return found["number"], found["currency"] + found["unit"]
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell is a number in some notation, with or without a unit."""
+    number, rest = split_quantity(cell)
+    return bool(number and (not rest or UNIT.fullmatch(rest)))
+
+
+def is_unit(cell: str) -> bool:
+    """Whether a cell could stand in a row of units."""
+    return bool(re.fullmatch(rf"\[.*\]|\(.*\)|-|{UNIT.pattern}", cell.strip()))

@@ -1,0 +1,118 @@
+"""From a grid of text to a data frame, or to the reason why it would be wrong."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
+
+from nnmech.tables.header import Grid, used_length
+from nnmech.tables.layout import MAX_COLUMNS, Layout, option
+from nnmech.tables.names import require_columns, tidy_name
+from nnmech.tables.numbers import TextColumn, Values, decimal_mark
+from nnmech.tables.summaries import find_summary
+
+
+def to_frame(
+    grid: Grid, separator: str, layout: Layout, text: Collection[str]
+) -> pd.DataFrame:
+    """Indexed by the rows' numbers. The columns `text` are never read as numbers."""
+    rows = [number for number, _ in grid.rows]
+    columns = _columns(grid, rows, separator, layout.columns)
+    numeric = [c for c in columns if c.name not in text and c.unit is not None]
+    wanted = [c for c in numeric if c.name in layout.columns or not layout.columns]
+    mark = layout.decimal or decimal_mark(wanted, separator)
+    settled = layout.decimal or any(column.evidence for column in wanted)
+
+    numbers: dict[str, Values] = {}
+    for column in numeric:
+        try:
+            own = mark if settled else decimal_mark([column], separator)
+            if column.is_written_with(own):
+                numbers[column.name] = column.as_numbers(own)
+        except ValueError:
+            if column in wanted:
+                raise
+    frame = pd.DataFrame(
+        {
+            c.name: numbers[c.name] if c.name in numbers else c.as_text()
+            for c in columns
+        },
+        index=np.array(rows),
+    )
+    # What only looks like numbers must not be taken for them later.
+    labels = [column.name for column in numeric if column.name not in numbers]
+    frame = frame.astype(dict.fromkeys(labels, "category")) if labels else frame
+    _refuse_other_rows(frame, list(numbers))
+
+    units = dict(zip(map(tidy_name, grid.names), grid.units, strict=False))
+    units |= {c.name: c.unit for c in numeric if c.unit and c.name in numbers}
+    if units := {name: unit for name, unit in units.items() if name and unit != name}:
+        frame.attrs["units"] = units
+    return frame
+
+
+def _columns(
+    grid: Grid, rows: list[int], separator: str, wanted: Sequence[str]
+) -> list[TextColumn]:
+    names = [tidy_name(name) for name in grid.names]
+    if (width := used_length(names)) > MAX_COLUMNS:
+        raise ValueError(f"{width:,} columns are over the limit, {MAX_COLUMNS:,}")
+    if not rows:
+        raise ValueError("there are no rows under the header")
+    flat: list[str] = []
+    for number, row in grid.rows:
+        fits = len(row) == len(names)
+        flat += row if fits else _fit_to_header(number, row, names, separator)
+    counts = Counter(names)
+    columns = []
+    for j, name in enumerate(names):
+        cells = flat[j :: len(names)]
+        if name and counts[name] > 1:
+            if name in wanted or not wanted:
+                require_columns([name], names)
+            name = f"{name} (column {j + 1})"
+        if name or "".join(cells).strip():
+            columns.append(TextColumn(name or f"column {j + 1}", cells, rows))
+    require_columns(wanted, [column.name for column in columns])
+    return columns
+
+
+def _fit_to_header(
+    number: int, row: Sequence[str], names: list[str], separator: str
+) -> list[str]:
+    """Pad or trim a row, unless that could put a value under the wrong name."""
+    named = used_length(names)
+    if "".join(row[len(names) :]).strip() or len(row) < named:
+        if separator[:1] == " " and len(row) < named:
+            hint = "In aligned text an empty cell cannot be placed; write NaN in it"
+        else:
+            hint = (
+                "Look for a missing or stray separator, or a note among the rows; or "
+                f"give {option('separator')}"
+            )
+        raise ValueError(
+            f"row {number} has {len(row)} cells, but the header has {named}. {hint}"
+        )
+    return [*row, *[""] * len(names)][: len(names)]
+
+
+def _refuse_other_rows(frame: pd.DataFrame, numeric: list[str]) -> None:
+    """A second header or a summary would pass for a case."""
+    if not numeric:
+        return
+    worded = [name for name in frame if frame[name].dtype.kind != "f"]
+    if len(numeric) > 1 and set(numeric) <= set(worded):
+        for row, *cells in frame[numeric].itertuples():
+            if all(isinstance(cell, str) for cell in cells) and len(set(cells)) > 1:
+                raise ValueError(
+                    f"row {row} has words in every column of numbers, like another "
+                    f"header. Keep one table to a file, or give {option('header')}"
+                )
+    values = [pd.to_numeric(frame[name], errors="coerce") for name in numeric]
+    labels = [frame[name].to_numpy() for name in worded]
+    if found := find_summary(np.transpose(values), labels):
+        raise ValueError(
+            f"row {frame.index[found[0]]} holds the {found[1]} of other rows, so it is "
+            "a summary and not a case; delete it"
+        )

@@ -1,0 +1,219 @@
+"""Which rows are the header, the units and the cases."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from nnmech.tables.cells import NO_VALUE, is_number, is_unit
+from nnmech.tables.layout import LOOK_AHEAD, Layout, Row, option
+from nnmech.tables.names import tidy_name
+
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A|NV\b|\d)|%|//")
+
+
+class Grid(NamedTuple):
+    """A table whose cells are still text."""
+
+    names: Sequence[str]
+    units: Sequence[str]  #: From a row under the header; empty if there is none.
+    rows: list[Row]
+
+
+def arrange(rows: list[Row], layout: Layout) -> Grid:
+    """Find the header by its number, else by the wanted names, else by its place."""
+    if layout.header:
+        position = next((n for n, r in enumerate(rows) if r[0] == layout.header), None)
+        if position is None:
+            raise ValueError(f"row {layout.header} is empty, so it is not the header")
+    elif layout.names:
+        cases = (n for n, row in enumerate(rows) if _has_numbers(row[1]))
+        return under(layout.names, rows[next(cases, 0) :])
+    elif (position := by_names(rows, layout.columns)) is None:
+        position = _by_place(rows[:LOOK_AHEAD])
+    header = rows[position][1]
+    # Files that were joined repeat their header.
+    body = [row for row in rows[position + 1 :] if row[1] != header]
+    return under(layout.names or names_in(header, body), body)
+
+
+def under(names: Sequence[str], rows: list[Row]) -> Grid:
+    """Tell units, descriptions and comments from the cases below a header."""
+    top = _Top(rows[:LOOK_AHEAD])
+    units: Sequence[str] = ()
+    remarks = []
+    for position, (_, cells) in enumerate(top.rows):
+        if top.describes_columns(position):
+            remarks.append(cells)
+            if not units and any(map(is_unit, names_in(cells))):
+                units = [_bare(unit) for unit in names_in(cells, rows[position + 1 :])]
+        elif not _is_comment(cells):
+            break
+    # A row that starts like a comment but is as long as the others is still a case.
+    cases = [
+        row
+        for row in rows
+        if row[1] not in remarks
+        and (
+            row[1][0][:1] not in "#%/"
+            or not _is_comment(row[1])
+            or (len(row[1]) == len(names) and any(map(is_number, row[1][1:])))
+        )
+    ]
+    return Grid(names, units, cases)
+
+
+def by_names(rows: list[Row], wanted: Sequence[str]) -> int | None:
+    """The position of the row that has these names, and the first cases under it."""
+    found = None
+    for position, (_, cells) in enumerate(rows[:LOOK_AHEAD] if wanted else ()):
+        if set(wanted) <= set(names_in(cells)):
+            if found is None or not _is_comment(cells):
+                found = position
+        elif (
+            found is not None
+            and _has_numbers(cells)
+            and not _is_comment(rows[found][1])
+        ):
+            break
+    return found
+
+
+def holds_cases(rows: list[Row]) -> bool:
+    """Whether some row has a number beside another cell, as a note has not."""
+    return sum(_has_numbers(cells) and len(_filled(cells)) > 1 for _, cells in rows) > 1
+
+
+def names_in(cells: Sequence[str], below: Sequence[Row] = ()) -> list[str]:
+    """A row's cells as names, without the comment sign that may lead them."""
+    first, *others = map(tidy_name, cells)
+    if first in ("#", "%") and not (below and len(below[-1][1]) >= len(cells)):
+        return others  # Spaces have made the sign a cell of its own.
+    return [re.sub(r"^(#\s*|% )(?=\S)", "", first), *others]
+
+
+def used_length(cells: Sequence[str]) -> int:
+    """The length without empty cells at the end."""
+    return max(_filled(cells), default=-1) + 1
+
+
+def _by_place(rows: list[Row]) -> int:
+    """The last full row of names above the cases, unless another could be meant."""
+    top = _Top(rows)
+    above = [
+        position
+        for position in range(top.first_case)
+        if top.names_every_column(position) and not top.is_failed_case(position)
+    ]
+    while len(above) > 1 and _mostly_units(rows[above[-1]][1]):
+        above.pop()
+    if not above:
+        where = f" above row {rows[top.first_case][0]}" if top.numeric else ""
+        raise ValueError(
+            f"no table found: it needs a header row{where} that names every column in "
+            f"words, with numbers under it. Give that row with {option('header')}, or "
+            f"the columns' {option('names')}"
+        )
+    *earlier, last = above
+    if earlier and top.could_head(earlier[-1], last):
+        raise ValueError(
+            f"rows {rows[earlier[-1]][0]} and {rows[last][0]} could each be the "
+            f"header; say which with {option('header')}"
+        )
+    return last
+
+
+class _Top:
+    """The first rows, and the columns in which their cases usually have something."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        self.rows = rows
+        self._numbers = [
+            set()
+            if _is_comment(cells)
+            else {j for j, c in enumerate(cells) if is_number(c)}
+            for _, cells in rows
+        ]
+        cases = [n for n, numbers in enumerate(self._numbers) if numbers]
+        cases = cases[len(cases) // 2 :]  # A long preamble has numbers too.
+        self.numeric = _usual([self._numbers[n] for n in cases])
+        self._filled = _usual([_filled(rows[n][1]) for n in cases])
+        complete = (
+            n
+            for n, found in enumerate(self._numbers)
+            if found and found >= self.numeric
+        )
+        self.first_case = next(complete, cases[0] if cases else 0)
+
+    def names_every_column(self, position: int) -> bool:
+        """The first may go without a name, as a data frame's index does."""
+        names = names_in(self.rows[position][1], self.rows[self.first_case :][:1])
+        named = _filled(names) >= (self._filled - {0} or self._filled)
+        return named and not any(map(is_number, names))
+
+    def is_failed_case(self, position: int) -> bool:
+        """Whether a row without numbers has a mark of failure, or a case's label."""
+        cells = self.rows[position][1]
+        words = [cells[j].strip() for j in self.numeric if j < len(cells)]
+        marked = any(word and NO_VALUE.fullmatch(word) for word in words)
+        recurs = any(
+            mine == theirs != ""
+            for (_, other), numbers in zip(self.rows, self._numbers, strict=True)
+            if numbers
+            for mine, theirs in zip(cells, other, strict=False)
+        )
+        return (
+            marked or recurs or any(word.lower().startswith("fail") for word in words)
+        )
+
+    def describes_columns(self, position: int) -> bool:
+        """Whether a row has units or other words where the cases have numbers."""
+        cells = self.rows[position][1]
+        if not self.numeric or self._numbers[position]:
+            return False
+        if _mostly_units(cells):
+            return any(is_unit(cell) and cell.strip() != "-" for cell in cells)
+        words = {cells[j].strip() for j in self.numeric if j < len(cells)} - {""}
+        return (
+            len(words) > 1
+            and not _is_comment(cells)
+            and not self.is_failed_case(position)
+        )
+
+    def could_head(self, upper: int, lower: int) -> bool:
+        """Whether a full row is a header rather than a title or a row of groups."""
+        (number, cells), (next_number, others) = self.rows[upper], self.rows[lower]
+        names = [name for name in names_in(cells) if name]
+        spacing = self.rows[-1][0] - self.rows[-2][0]
+        return (
+            next_number - number <= spacing * (lower - upper)
+            and len(set(names)) == len(names) >= len(_filled(names_in(others)))
+            and cells != others
+            and not _is_comment(cells)
+        )
+
+
+def _usual(sets: list[set[int]]) -> set[int]:
+    counts = Counter(member for members in sets for member in members)
+    return {member for member, count in counts.items() if 2 * count > len(sets)}
+
+
+def _filled(cells: Sequence[str]) -> set[int]:
+    return {j for j, cell in enumerate(cells) if cell.strip()}
+
+
+def _is_comment(cells: Sequence[str]) -> bool:
+    return bool(_COMMENT.match(cells[0]))
+
+
+def _has_numbers(cells: Sequence[str]) -> bool:
+    return not _is_comment(cells) and any(map(is_number, cells))
+
+
+def _mostly_units(cells: Sequence[str]) -> bool:
+    given = [name for name in names_in(cells) if name]
+    return 2 * sum(map(is_unit, given)) > len(given)
+
+
+def _bare(unit: str) -> str:
+    return unit[1:-1].strip() if unit[:1] + unit[-1:] in ("[]", "()") else unit

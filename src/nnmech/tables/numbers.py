@@ -1,0 +1,163 @@
+"""From columns of text to numbers, with one decimal mark for all that are wanted."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import filterfalse
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnmech.tables.cells import NO_VALUE, UNIT, Exact, split_quantity
+from nnmech.tables.layout import option
+from nnmech.tables.names import tidy
+
+Values = NDArray[np.float64] | list[float | str]
+
+#: Among numbers, these mark a missing one too. Elsewhere they may be categories.
+_NO_NUMBER = re.compile(rf"{NO_VALUE.pattern}|na|null|none|[-–—]+", re.I)
+_TO_PYTHON = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
+
+
+def _notation(decimal: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{thousands}' ]\d{{3}})+"
+    return re.compile(
+        rf"[-+]?(?:(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
+    )
+
+
+_NOTATIONS = {".": _notation(".", ","), ",": _notation(",", ".")}
+
+
+def _marks_for(number: str) -> str:
+    """The decimal marks under which this is a number: none, one or both."""
+    return "".join(mark for mark, form in _NOTATIONS.items() if form.fullmatch(number))
+
+
+class TextColumn:
+    """One column's cells, and what they show about the way they are written."""
+
+    def __init__(self, name: str, cells: list[str], rows: Sequence[int]) -> None:
+        self.name, self._cells, self._rows = name, cells, rows
+
+    @cached_property
+    def unit(self) -> str | None:
+        """What follows most of the numbers, which may be ""; None for a text column."""
+        if self._floats is not None:
+            return ""
+        given = _sample(
+            list(filterfalse(_NO_NUMBER.fullmatch, map(str.strip, self._cells)))
+        )
+        parts = {cell: split_quantity(cell) for cell in given}
+        after = {c: rest for c, (number, rest) in parts.items() if _marks_for(number)}
+        endings = Counter(after.values())
+        # An unknown word is a unit if it follows too many numbers to be part of a name.
+        units = [e for e, n in endings.items() if not e or UNIT.fullmatch(e) or n > 10]
+        numbers = [cell for cell in given if after.get(cell) in units]
+        if not numbers or (2 * len(numbers) < len(given) and len(set(numbers)) <= 5):
+            return None
+        return max(sorted(units), key=endings.__getitem__)
+
+    @cached_property
+    def evidence(self) -> dict[str, str]:
+        """A cell for each mark that is surely decimal, and under "?" an unsure one."""
+        found: dict[str, str] = {}
+        for cell in self._typed if self.unit is not None else ():
+            # A cell with just one mark that is known to be decimal adds nothing.
+            points, commas = cell.count("."), cell.count(",")
+            if points + commas > 1 or ("." * points + "," * commas) not in (*found, ""):
+                number, rest = split_quantity(cell)
+                if rest == self.unit and (marks := _marks_for(number)):
+                    found.setdefault(marks if len(marks) == 1 else "?", cell)
+                if "." in found and self._floats is not None:
+                    break
+        return found
+
+    @property
+    def has_whole_numbers(self) -> bool:
+        parts = map(split_quantity, _sample(self._cells))
+        return self.unit is not None and any(n.lstrip("-").isdigit() for n, _ in parts)
+
+    def place(self, cell: str) -> str:
+        row = self._rows[self._cells.index(cell)]
+        return f'row {row}, column "{self.name}": "{cell.strip()}"'
+
+    def as_text(self) -> Values:
+        texts = {cell: tidy(cell) for cell in set(self._cells)}
+        missing = {cell for cell, text in texts.items() if NO_VALUE.fullmatch(text)}
+        return [np.nan if cell in missing else texts[cell] for cell in self._cells]
+
+    def as_numbers(self, mark: str) -> Values:
+        """Floats. A word among them stays, for whoever uses that row to refuse."""
+        if other := self.evidence.get("," if mark == "." else "."):
+            raise ValueError(
+                f'{self.place(other)} does not have the decimal mark "{mark}"'
+            )
+        if self._floats is not None and (mark == "." or not self.evidence):
+            return self._floats
+        typed = {cell: self._value(cell, mark) for cell in dict.fromkeys(self._typed)}
+        values = [float(c) if type(c) is Exact else typed[c] for c in self._cells]
+        return values if str in map(type, typed.values()) else np.array(values)
+
+    def is_written_with(self, mark: str) -> bool:
+        """Whether any of its numbers can be read with this decimal mark."""
+        return self.evidence.keys() <= {mark, "?"} or any(
+            type(cell) is Exact or mark in _marks_for(split_quantity(cell)[0])
+            for cell in self._cells
+        )
+
+    def _value(self, cell: str, mark: str) -> float | str:
+        form, unit = _NOTATIONS[mark], self.unit
+        number, rest = (cell, "") if form.fullmatch(cell) else split_quantity(cell)
+        if not form.fullmatch(number) or (rest and not unit):
+            return np.nan if _NO_NUMBER.fullmatch(tidy(cell)) else tidy(cell)
+        if rest != unit:
+            raise ValueError(
+                f"{self.place(cell)} is not in {unit}, as the others are; write the "
+                "whole column in one unit"
+            )
+        return float(number.translate(_TO_PYTHON[mark]))
+
+    @property
+    def _typed(self) -> Iterator[str]:
+        """The cells that were written as text. With a unit, that must be all."""
+        return (cell for cell in self._cells if self.unit or type(cell) is not Exact)
+
+    @cached_property
+    def _floats(self) -> NDArray[np.float64] | None:
+        """The values, if Python can read them all as they stand."""
+        if "_" not in "".join(self._cells):  # It would read the label 1_2 as twelve.
+            with suppress(ValueError):
+                return np.array(self._cells, dtype=float)
+        return None
+
+
+def decimal_mark(columns: Sequence[TextColumn], separator: str) -> str:
+    """The mark that these columns share, or an error if their cells leave it open."""
+    places: dict[str, tuple[TextColumn, str]] = {}
+    for column in reversed(columns):
+        places |= {mark: (column, cell) for mark, cell in column.evidence.items()}
+    if "." in places and "," in places:
+        comma, point = (TextColumn.place(*places[mark]) for mark in ",.")
+        raise ValueError(
+            f"{comma} has a decimal comma, but {point} has a decimal point. Use one "
+            "of them throughout; or, if one column holds labels, give "
+            + option("decimal")
+        )
+    if places.keys() != {"?"}:
+        return "," if "," in places else "."
+    # A point is taken at its word where commas part the cells, or all numbers have one.
+    commas = any("," in column.evidence.get("?", "") for column in columns)
+    grouped = separator == ";" or any(column.has_whole_numbers for column in columns)
+    if commas or (grouped and separator != ","):
+        raise ValueError(
+            f"{TextColumn.place(*places['?'])} could have a decimal mark or a "
+            f"thousands separator. Give the decimal mark with {option('decimal')}"
+        )
+    return "."
+
+
+def _sample(cells: list[str]) -> list[str]:
+    return cells[:: len(cells) // 1000 + 1]

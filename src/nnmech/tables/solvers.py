@@ -1,0 +1,111 @@
+"""The tables that ANSYS Workbench and COMSOL export, and Abaqus's reports."""
+
+import re
+
+from nnmech.tables.header import Grid, under
+from nnmech.tables.layout import LOOK_AHEAD, Layout, Row, option
+from nnmech.tables.splitting import DELIMITERS, SPACE, split
+
+_PARAMETER = re.compile(r'\b(P\d+) - (.+?)(?=[",;\s]+P\d+ - |[",;\s]*$)')
+
+
+def read_export(lines: list[str], layout: Layout) -> tuple[Grid, str] | None:
+    """The table and its separator, if one of these programs wrote the file."""
+    top = "".join(lines[:LOOK_AHEAD])
+    if re.search(r"^\s*(Field Output Report|Probe Values Report|ODB: )", top, re.M):
+        raise ValueError(
+            "this is an Abaqus report, which holds the field output of one job, and "
+            "not a table with a row for each job: its inputs and its results"
+        )
+    heading = re.search(r'^"?Name\b.*', top, re.M)
+    if heading and re.search(r'^"?#.*\bP\d+ - ', top, re.M):
+        separator = layout.separator or max(DELIMITERS, key=heading[0].count)
+        names, rows = _design_points(lines, separator)
+        return under(layout.names or names, rows), separator
+    if not layout.header and re.match(r"(\s*%.*\n)*?\s*%\s*(Model|Version)", top):
+        return _comsol(lines, layout)
+    return None
+
+
+def _design_points(lines: list[str], separator: str) -> tuple[list[str], list[Row]]:
+    """ANSYS Workbench: the header has P1, P2, and a comment says what they are."""
+    meanings: dict[str, str] = {}
+    codes: list[str] = []
+    names: list[str] = []
+    rows: list[Row] = []
+    changed = 0
+    for number, written in split(lines, separator):
+        cells = [cell.strip() for cell in written]
+        if cells[0].startswith("#"):
+            comment = lines[number - 1]
+            if rows and re.search(r"non-?\s?parametric|invalidat", comment, re.I):
+                changed = changed or number
+            meanings.update(_PARAMETER.findall(comment))
+        elif cells[0] == "Name":
+            header = [meanings.get(cell, cell) for cell in cells]
+            if rows and header != names and not changed:
+                raise ValueError(
+                    f"line {number}: the parameters of this design-point log change "
+                    "here, so its rows come from different models. Export the table "
+                    "of design points, or keep only one part of the log"
+                )
+            names, codes = header, cells
+        elif changed:
+            raise ValueError(
+                f"line {changed}: a non-parametric change invalidated the results "
+                "above this line, so the rows on either side come from different "
+                "models. Export the table of design points, or delete the older rows"
+            )
+        elif names:
+            rows.append((number, cells))
+    # Two parameters may share a name, and then only their numbers tell them apart.
+    return [
+        f"{code} - {name}" if name and names.count(name) > 1 else name
+        for code, name in zip(codes, names, strict=True)
+    ], rows
+
+
+def _comsol(lines: list[str], layout: Layout) -> tuple[Grid, str] | None:
+    """COMSOL: the header is the last of the lines that start with a per cent sign."""
+    start = next((n for n, text in enumerate(lines) if text.strip()[:1] not in "%"), 0)
+    if not start:
+        return None
+    last = max(n for n in range(start) if lines[n].strip())
+    heading = lines[last].strip()
+    separator = layout.separator or next(
+        (s for s in DELIMITERS if s in lines[start]), SPACE
+    )
+    rows = list(split([""] * start + lines[start:], separator))
+    if layout.names:
+        names = list(layout.names)
+    elif separator != SPACE:
+        names = [name for _, cells in split([heading[1:]], separator) for name in cells]
+    else:
+        names = _padded_names(heading)
+        if rows and len(names) != len(rows[0][1]):
+            raise ValueError(
+                f"line {last + 1}: the names in this COMSOL header run together, so "
+                "they cannot be matched to the columns. Export the table as CSV, or "
+                f"give its {option('names')}"
+            )
+    return under(names, rows), separator
+
+
+def _padded_names(heading: str) -> list[str]:
+    """COMSOL pads a name to 25 characters, and puts just one space after a longer one.
+
+    Such a name ends in its unit, or in parameters like the last one's: `@ t=1 s`.
+    """
+    _, marked, parameters = heading.rpartition(" @ ")
+    ending = r"\)"
+    if marked:
+        ending += rf"|@(?: \S+){{{len(parameters.split())}}}"
+    names = []
+    for words in re.split(r"(?<!^%)\s{2,}|\t", heading):
+        start = 0
+        for found in re.finditer(rf"(?:{ending}) (?![@(\[])", words):
+            if found.end() - start >= 25:
+                names.append(words[start : found.end()])
+                start = found.end()
+        names.append(words[start:])
+    return [names[0].removeprefix("%"), *names[1:]]

@@ -1,0 +1,214 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+NAMES = ["load [N]", "support", "stress (MPa)"]
+ROWS = [[1200, "fixed", 10.5], [30, "None", -0.25], [45, "pinned end", 1234.75]]
+CLEAN = "load [N],support,stress (MPa)\n1200,fixed,10.5\n30,None,-0.25\n"
+CLEAN += "45,pinned end,1234.75\n"
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+EXPECTED = pd.DataFrame(ROWS, columns=NAMES).astype({"load [N]": float})
+
+ANSYS = """\ufeff#
+# 01/02/2027 10:00:00
+# The parameters defined in the project are:
+# ,P1 - height [mm],P4 - width [mm],P2 - Equivalent Stress Maximum [MPa]
+#
+# The following header line defines the name of the columns.
+Name,P1,P2,P4
+DP 0,10,147.5,22
+DP 1,12,102.25,25
+"""
+COMSOL = ["Model,beam.mph", "Version,COMSOL 6.1", 'Date,"Jan 2 2027, 10:00"', "Table,T"]
+COMSOL_NAMES = ["h (mm)", "von Mises stress (N/m^2), Point: 3"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        GERMAN,
+        GERMAN.replace("1200", "1.200").replace("1234", "1.234"),
+        GERMAN.replace(";", "\t"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace(",", "    "),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", ",,\n\n,,,,\n"),
+        CLEAN.replace("1200", '"1,200"').replace("-", "−"),
+        CLEAN.replace("10.5", "1.05D+01"),
+        "Beam study, run 3\nAuthor,me,\n\n" + CLEAN,
+        "sep=;\n" + GERMAN,
+        "Modulus,210000,MPa\n" + CLEAN,
+        "Input,Input,Output\n" + CLEAN,
+        "Three,title,cells\n\n" + CLEAN,
+        CLEAN.replace("\n", "\r\r\n"),
+        CLEAN.replace("45,", CLEAN.partition("\n")[0] + "\n45,"),
+        CLEAN.replace("0,", "0 N,").replace("45,", "45N,"),
+        "# made by a script\n# " + CLEAN + "# the end\n",
+        CLEAN.replace(")\n", ")\nN,,MPa\n"),
+        "| " + CLEAN.replace(",", " | ").replace("\n", " |\n| ")[:-2],
+    ],
+)
+def test_every_dialect_gives_the_clean_table(read, text):
+    pd.testing.assert_frame_equal(read(text), EXPECTED)
+
+
+@pytest.mark.parametrize("mark", ["", "#N/A", "#DIV/0!", "NaN"])
+@pytest.mark.parametrize("cell", ["1200", "10,5"])
+def test_a_failed_case_keeps_its_row(read, mark, cell):
+    table = read(GERMAN.replace(cell, mark))
+    pd.testing.assert_frame_equal(
+        table, EXPECTED.replace(float(cell.replace(",", ".")), np.nan)
+    )
+
+
+@pytest.mark.parametrize("first", ["#1,x,2", "a,x,#N/A", "a,x,failed", "a,y,diverged"])
+def test_an_odd_first_row_is_neither_header_nor_comment(read, first):
+    table = read(f"job,kind,y\n{first}\nb,y,2\nc,y,4\n")
+    assert (list(table), len(table)) == (["job", "kind", "y"], 3)
+
+
+def test_ansys_design_points_get_their_names(read):
+    names = ["height [mm]", "Equivalent Stress Maximum [MPa]", "width [mm]"]
+    assert read(ANSYS)[names].to_numpy().tolist() == [[10, 147.5, 22], [12, 102.25, 25]]
+
+
+@pytest.mark.parametrize("separator", [",", None])
+def test_comsol_keeps_its_header_and_first_row(read, separator):
+    if separator:
+        lines = [f"% {line}" for line in COMSOL]
+        lines += ['% {},"{}"'.format(*COMSOL_NAMES), "10,1.5E8", "12,1.25E8"]
+    else:
+        lines = [f"% {line.replace(',', ':   ', 1)}" for line in COMSOL]
+        rows = ("% h (mm)", COMSOL_NAMES[1]), (10, "1.5E8"), (12, "1.25E8")
+        lines += [f"{a:<25}{b}" for a, b in rows]
+    table = read("\n".join(lines))
+    assert list(table) == COMSOL_NAMES
+    assert table.to_numpy().tolist() == [[10, 1.5e8], [12, 1.25e8]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a;b\n1,234;5\n2,500;6\n", 'row 2, column "a": "1,234" could have a decimal'),
+        ("a;b\n1.234;5\n2.500;6\n", 'row 2, column "a": "1.234" could have a decimal'),
+        ("a;b\n1,5;5\n2;6.25\n", "decimal comma, but row 3.*decimal point"),
+        (CLEAN.replace("10.5", "10,5"), "row 2 has 4 cells, but the header has 3"),
+        ("a b c\n1 2 3\n4   6\n7 8 9\n", "row 3 has 2 cells.*write NaN"),
+        (CLEAN.replace("support", "load [N]"), "two columns are called"),
+        (CLEAN.replace("fixed", '"fixed'), "quotation mark"),
+        ("1,2\n3,4\n", "needs a header row"),
+        ("", "no table found"),
+        ("F\th\n2.729\t19\n643\t16\n", 'row 2, column "F": "2.729" could.*--decimal'),
+        ("F,h\nload,height\n1,2\n3,4\n", "rows 1 and 2 could each be the header"),
+        ("F,h\n1,2\n3,4\n\nh,F\n5,6\n", "row 5 has words.*another header"),
+        ("F,h\n1,2 mm\n3,4 mm\n5,6 cm\n", 'row 4, column "h": "6 cm" is not in mm'),
+        ("F,e\n1,2%\n3,4%\n5,0.06\n", 'row 4, column "e": "0.06" is not in %'),
+        ("*****\nField Output Report, written today\n\nODB: a.odb\n", "Abaqus report"),
+        (
+            ANSYS
+            + "# A non-parametric change invalidated the results\nDP 0,10,181,22\n",
+            "line 10: a non-parametric change.*different models",
+        ),
+        (
+            ANSYS + "# ,P1 - height [mm],P5 - mass [kg]\nName,P1,P5\nDP 0,10,3\n",
+            "line 11: the parameters .* change",
+        ),
+    ],
+)
+def test_what_cannot_be_read_for_sure_is_refused_with_its_cause(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+def test_ansys_names_may_start_straight_after_the_comment_sign(read):
+    text = "# P1 - b [mm], P2 - Force, X [N], \n# P10 - s [MPa] \nName, P1, P10, P2\n"
+    table = read(text + "DP 0, 2, 5, 7\n")
+    assert list(table) == ["Name", "b [mm]", "s [MPa]", "Force, X [N]"]
+
+
+@pytest.mark.parametrize("value", ["lambda=1", "t=0.5 s", "freq=10 Hz, L=2"])
+def test_comsol_names_that_overflow_their_columns(read, value):
+    names = ["x", "von Mises stress, top (N/m^2)"]
+    names += [f"Flux{n} (1/(m^2*s)) @ {value}" for n in (1, 2)]
+    header = "".join(f"{name:<24} " for name in ["% x", *names[1:]])
+    table = read(f"% Model: a.mph\n{header}\n1    2    3    4\n")
+    assert table.iloc[0].to_dict() == dict(zip(names, [1, 2, 3, 4], strict=True))
+
+
+def test_comsol_names_that_run_together_can_be_given(read):
+    text = "% Model: a.mph\n% a name of more than 25 letters and another\n1    2\n"
+    with pytest.raises(ValueError, match=r"line 2: .* run together.*--names"):
+        read(text)
+    assert read(text, names=["a", "b"]).to_dict("list") == {"a": [1], "b": [2]}
+
+
+@pytest.mark.parametrize(
+    ("text", "units"),
+    [
+        ("F,h,s\nlb,in,psi\n1,2,3\n", {"F": "lb", "h": "in", "s": "psi"}),
+        ("# F h s\n# [N] (mm) W/(mK)\n1 2 3\n", {"F": "N", "h": "mm", "s": "W/(mK)"}),
+        ("F;h;s\n$1;2,0 mm;3%\n", {"F": "$", "h": "mm", "s": "%"}),
+    ],
+)
+def test_units_are_kept_apart_from_numbers(read, text, units):
+    table = read(text)
+    assert table.to_dict("list") == {"F": [1], "h": [2], "s": [3]}
+    assert table.attrs["units"] == units
+
+
+@pytest.mark.parametrize(
+    "labels", [["1D2", "3D1"], ["1_2", "3_4"], ["304L", "316L"], ["6061 T6", "7075 T6"]]
+)
+def test_labels_are_not_numbers(read, labels):
+    table = read("mat,F\n{},1\n{},2\n".format(*labels))
+    assert table.mat.tolist() == labels
+
+
+@pytest.mark.parametrize(
+    ("text", "settings"),
+    [
+        ("F\th\n2.729\t19\n643\t16\n", {"decimal": ","}),
+        ('F,h\n"2,729",19\n643,16\n', {"decimal": "."}),
+        ("2729,19\n643,16\n", {"names": ["F", "h"]}),
+        ("a,b\n2729,19\n643,16\n", {"names": ["F", "h"]}),
+        ("1,2\n2729,19\n643,16\n", {"names": ["F", "h"], "header": 1}),
+        ("a,b\nF,h\n2729,19\n643,16\n", {"header": 2}),
+        ("F,h\nload,height\n2729,19\n643,16\n", {"header": 1}),
+        ("F,h\nload,height\n2729,19\n643,16\n", {"columns": ["h"]}),
+        ("Inputs,F,h\nF,h\n2729,19\n643,16\n", {"columns": ["F", "h"]}),
+        ("F:h\n2729:19\n643:16\n", {"separator": ":"}),
+        ("F h\n2729 19\n643 16\n", {"separator": " "}),
+    ],
+)
+def test_the_user_can_settle_a_doubt(read, text, settings):
+    assert read(text, **settings).to_dict("list") == {"F": [2729, 643], "h": [19, 16]}
+
+
+def test_a_column_that_is_not_needed_cannot_spoil_the_others(read):
+    text = "mat;F;note;note\n1.4301;2,5;a;1 mm\n1.0038;1.200;b;2 cm\n"
+    table = read(text, columns=["F"])
+    assert table.F.tolist() == [2.5, 1200]
+    assert table.mat.tolist() == ["1.4301", "1.0038"]
+    assert table["note (column 4)"].tolist() == ["1 mm", "2 cm"]
+    with pytest.raises(ValueError, match=r'"1\.200" could have a decimal mark'):
+        read(text.replace("2,5", "25"), columns=["F"])
+
+
+def test_a_wrong_decimal_mark_is_not_half_obeyed(read):
+    with pytest.raises(ValueError, match=r'row 3.*"19\.05" does not have the decimal'):
+        read("F,h\n1,2.729\n2,19.05\n", decimal=",")
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_random_table_survives_any_dialect(read, seed):
+    random = np.random.default_rng(seed)
+    rows, width = random.integers(3, 40), random.integers(2, 6)
+    values = random.normal(size=(rows, width)) * 10.0 ** random.integers(-3, 7, width)
+    table = pd.DataFrame(values.round(4), columns=[f"x{j} [N]" for j in range(width)])
+    table.insert(random.integers(width), "kind", random.choice(["a b", "c"], rows))
+    separator, decimal = [",.", ";,", ";.", "\t.", "\t,", "|,"][seed % 6]
+    text = table.to_csv(sep=separator, decimal=decimal, index=False, quoting=seed % 3)
+    pd.testing.assert_frame_equal(read("Study 3\n" * (seed % 2) + text), table)

@@ -1,0 +1,66 @@
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+
+
+def cases(rows=30, seed=0):
+    values = np.random.default_rng(seed).uniform(
+        [500, 15, 70], [4000, 25, 900], (rows, 3)
+    )
+    names = [f"r{n}" for n in range(rows)]
+    return pd.DataFrame(values.round(2), names, ["F", "h", "s"]).rename_axis("id")
+
+
+@pytest.mark.parametrize("label", ["Summe", "合计", ""])
+@pytest.mark.parametrize("digits", [1, 9])
+@pytest.mark.parametrize("statistic", ["sum", "mean", "std", "min", "max"])
+def test_a_summary_is_known_by_its_values(read, statistic, digits, label):
+    table = cases()
+    table.loc[label] = table.agg(statistic).round(
+        max(digits, 2 * (statistic[0] == "m"))
+    )
+    with pytest.raises(ValueError, match=r"row 32 holds the .* of other rows"):
+        read(table.to_csv())
+
+
+def test_wherever_it_stands_and_with_or_without_a_label(read):
+    table = cases()
+    total, part = (rows.sum().to_frame("all").T for rows in (table, table[:10]))
+    block = table.agg(["median", "mean", "max"])
+    for parts, row, index in [
+        ([table, total], 32, False),
+        ([table, total[["s"]]], 32, True),
+        ([total, table], 2, True),
+        ([table[:10], part, table[10:]], 12, True),
+        ([table, block], 33, True),
+    ]:
+        with pytest.raises(ValueError, match=f"row {row} holds"):
+            read(pd.concat(parts).to_csv(index=index))
+
+
+def test_a_case_may_be_called_total(read):
+    assert len(read(cases().rename({"r29": "Total"}).to_csv())) == 30
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        list(product([10.25, 20.5, 30.75], repeat=3)),
+        [*product([10.25, 20.5], repeat=3), (15.375, 15.375, 15.375)],
+        [(x, 1.2345 * x, 6.789 * x) for x in (0, 10, 20, 30, 40, 100)],
+        [(x, 1.2345 * x, 6.789 * x) for x in range(-5, 30)],
+        [(2**n, 3, 4) for n in (0, *range(12))],
+    ],
+)
+def test_the_regular_rows_of_a_design_are_cases(read, rows):
+    table = pd.DataFrame(rows, columns=["a", "b", "c"])
+    assert len(read(table.to_csv(index=False))) == len(rows)
+
+
+def test_random_cases_are_never_summaries(read):
+    for seed in range(150):
+        table = (cases(3 + seed % 25, seed) / [500, 2, 100]).round(seed % 2)
+        table = table.rename({table.index[-1]: "last"})
+        assert len(read(table.to_csv())) == len(table)

@@ -1,0 +1,37 @@
+import csv
+from io import StringIO
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from nnmech.tables import csv_text, write_csv
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_the_csv_module_reads_back_what_was_written(separator):
+    random = np.random.default_rng(0)
+    rows = [
+        ["x" + "".join(random.choice(list('a ,;\t"\r\né='), 4)) for _ in range(3)]
+        for _ in range(200)
+    ]
+    text = StringIO(csv_text(rows, separator), newline="")
+    assert list(csv.reader(text, delimiter=separator)) == rows
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+A1", "-2+3", "@x", " =1", "-e1"])
+def test_a_formula_stays_text(text):
+    assert csv_text([[text]]) == f"'{text}\n"
+
+
+@pytest.mark.parametrize("text", ["-1", "-1.5e-07", "-"])
+def test_a_negative_number_stays_a_number(text):
+    assert csv_text([[text]]) == f"{text}\n"
+
+
+def test_a_frame_has_the_same_guard_and_empty_gaps():
+    table = pd.DataFrame(
+        {"=a": [1 / 3, -2e-7], "b": [np.nan, -1e-9], "c": ["=x", None]}
+    )
+    write_csv(table, stream := StringIO())
+    assert stream.getvalue() == "'=a,b,c\n0.333333333333,,'=x\n-2e-07,-1e-09,\n"
