@@ -110,6 +110,7 @@ def spoil(column, value, rows=slice(10, 10)):
         (NAMED, spoil("stress_MPa", "#N/A"), 'row 12, column "stress_MPa": .*failed'),
         (NAMED, spoil("load_N", None), 'row 12, column "load_N": the cell is empty'),
         (NAMED, spoil("load_N", "12 N"), 'row 12, column "load_N": "12 N" is not'),
+        (NAMED, beams(40).assign(load_N=[f"({n})" for n in range(40)]), "row 2.*not a"),
         (NAMED, spoil("stress_MPa", 1, slice(None)), '"stress_MPa" is constant'),
         (f"{FIT} --input k", beams(40).assign(k=["a", "A"] * 20), "row 3.*in case"),
         (NAMED, beams(10), "too few rows.* 10 .* at least 25"),

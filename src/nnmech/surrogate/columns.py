@@ -10,7 +10,7 @@ import pandas as pd
 
 from nnmech.nn.arrays import Array
 from nnmech.tables.cells import UNIT_IN_NAME
-from nnmech.tables.names import require_columns
+from nnmech.tables.names import require_columns, tidy
 
 MAX_CATEGORIES = 50
 #: No physical quantity is this large, and its square is still a number.
@@ -52,7 +52,10 @@ class Column:
         if not isinstance(values.dtype, pd.CategoricalDtype):
             # A stray word among numbers is a failed case, not a category.
             numbers = pd.to_numeric(labels, errors="coerce").notna()
-            if 2 * numbers.sum() >= len(labels) or labels[numbers].nunique() > 5:
+            # Nor are (5.2), 5.2- and >1e7 names, though what they mean is unsure.
+            bare = labels.drop_duplicates().str.strip("()<>≤≥~≈*- ")
+            values_seen = pd.to_numeric(bare, errors="coerce").count()
+            if 2 * numbers.sum() >= len(labels) or values_seen > 5:
                 return number
         if labels.nunique() > MAX_CATEGORIES:
             raise ValueError(
@@ -138,4 +141,4 @@ def _plain(label: str) -> str:
     """The same for the spellings that programs give one value: True, TRUE; 2, 2.0."""
     if label.lower() in ("true", "false"):
         return label.lower()
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", label)
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", tidy(label))

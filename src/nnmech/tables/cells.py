@@ -25,7 +25,7 @@ _QUANTITY = re.compile(
     r"(?P<number>[-+]?[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?) ?(?P<unit>.*)"
 )
 _FORTRAN = re.compile(r"(?<=\d)[dD](?=[-+]\d+$)|(?<=\.)[dD](?=[-+]?\d+$)")
-_PLAIN = str.maketrans("−–’\xa0\u202f\u2009", "--'   ")
+_PLAIN = str.maketrans("−–－’．，", "---'.,")
 
 
 class Exact(str):

@@ -4,10 +4,14 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from unicodedata import normalize
 
+_INVISIBLE = str.maketrans("\xa0\u202f\u2009", "   ", "\ufeff\u200b")
+
 
 def tidy(text: str) -> str:
     """Text as it looks: no padding, no invisible marks, and composed accents."""
-    return normalize("NFC", text.replace("\ufeff", "").replace("\u200b", "").strip())
+    if text.isascii():
+        return text.strip()
+    return normalize("NFC", text.translate(_INVISIBLE).strip())
 
 
 def tidy_name(text: str) -> str:

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import filterfalse
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,16 +40,24 @@ class TextColumn:
 
     def __init__(self, name: str, cells: list[str], rows: Sequence[int]) -> None:
         self.name, self._cells, self._rows = name, cells, rows
+        joined = "\0".join(cells)
+        self._signs = "".join(sign for sign in ".," if sign in joined)
+        #: The values, if all are plain numbers and their one sign is a decimal mark.
+        self._floats: NDArray[np.float64] | None = None
+        if self._signs == ",":
+            cells = joined.replace(",", ".").split("\0")
+        if "_" not in joined:  # Python would read the label 1_2 as twelve.
+            with suppress(ValueError):
+                self._floats = np.fromiter(map(float, cells), float, len(self._cells))
 
     @cached_property
     def unit(self) -> str | None:
         """What follows most of the numbers, which may be ""; None for a text column."""
         if self._floats is not None:
             return ""
-        given = _sample(
-            list(filterfalse(_NO_NUMBER.fullmatch, map(str.strip, self._cells)))
-        )
-        parts = {cell: split_quantity(cell) for cell in given}
+        filled = {c for c in set(self._cells) if not _NO_NUMBER.fullmatch(c.strip())}
+        given = _sample([cell for cell in self._cells if cell in filled])
+        parts = {cell: split_quantity(cell) for cell in set(given)}
         after = {c: rest for c, (number, rest) in parts.items() if _marks_for(number)}
         endings = Counter(after.values())
         # An unknown word is a unit if it follows too many numbers to be part of a name.
@@ -64,14 +71,14 @@ class TextColumn:
     def evidence(self) -> dict[str, str]:
         """A cell for each mark that is surely decimal, and under "?" an unsure one."""
         found: dict[str, str] = {}
-        for cell in self._typed if self.unit is not None else ():
+        for cell in self._typed if self._signs and self.unit is not None else ():
             # A cell with just one mark that is known to be decimal adds nothing.
             points, commas = cell.count("."), cell.count(",")
             if points + commas > 1 or ("." * points + "," * commas) not in (*found, ""):
                 number, rest = split_quantity(cell)
                 if rest == self.unit and (marks := _marks_for(number)):
                     found.setdefault(marks if len(marks) == 1 else "?", cell)
-                if "." in found and self._floats is not None:
+                if self._signs in found and self._floats is not None:
                     break
         return found
 
@@ -95,7 +102,7 @@ class TextColumn:
             raise ValueError(
                 f'{self.place(other)} does not have the decimal mark "{mark}"'
             )
-        if self._floats is not None and (mark == "." or not self.evidence):
+        if self._floats is not None and (mark == self._signs or not self.evidence):
             return self._floats
         typed = {cell: self._value(cell, mark) for cell in dict.fromkeys(self._typed)}
         values = [float(c) if type(c) is Exact else typed[c] for c in self._cells]
@@ -123,15 +130,9 @@ class TextColumn:
     @property
     def _typed(self) -> Iterator[str]:
         """The cells that were written as text. With a unit, that must be all."""
-        return (cell for cell in self._cells if self.unit or type(cell) is not Exact)
-
-    @cached_property
-    def _floats(self) -> NDArray[np.float64] | None:
-        """The values, if Python can read them all as they stand."""
-        if "_" not in "".join(self._cells):  # It would read the label 1_2 as twelve.
-            with suppress(ValueError):
-                return np.array(self._cells, dtype=float)
-        return None
+        if self.unit:
+            return iter(self._cells)
+        return (cell for cell in self._cells if type(cell) is not Exact)
 
 
 def decimal_mark(columns: Sequence[TextColumn], separator: str) -> str:
