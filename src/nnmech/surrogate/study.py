@@ -131,7 +131,7 @@ def fit_table(
     """Set a fifth of a table's cases aside, fit to the rest, and test.
 
     Args:
-        path: Any table that :func:`read_table` reads.
+        path: Any table that :func:`~nnmech.tables.read_table` reads.
         targets: The columns to predict.
         inputs: The columns to predict from. Only a sweep's table needs none.
         groups: Rows that agree in all of these columns are one case.
@@ -140,7 +140,7 @@ def fit_table(
             raising an error.
         seed: Fixes the test rows and the fit.
         layout: The `sheet`, `header`, `names`, `separator`, `decimal` or `encoding`
-            of :func:`read_table`.
+            of :func:`~nnmech.tables.read_table`.
 
     Examples:
         >>> import numpy as np, pandas as pd
