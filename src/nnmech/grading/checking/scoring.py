@@ -1,21 +1,18 @@
 """Score submissions with pytest, which collects the checks once for all of them."""
 
 import inspect
-import sys
-import warnings
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import pairwise
-from pathlib import Path
-from types import ModuleType
-from typing import Any, TypeVar
+from itertools import zip_longest
+from typing import TypeVar
 
 import pytest
 
 from nnmech.grading.checking import plugin
 from nnmech.grading.checking.oracle import HANDOUT_SEED, Oracle
 from nnmech.grading.checking.proxy import Files, WorkerClient, as_files
+from nnmech.grading.checking.session import Runner, with_runner
 from nnmech.grading.exercise import Exercise
 from nnmech.grading.expectations import CheckFailed, show
 from nnmech.grading.results import CheckResult, ExerciseResult, Report
@@ -24,21 +21,6 @@ from nnmech.grading.uploads import printable
 
 T = TypeVar("T")
 
-_UNUSED_PLUGINS = [
-    "cacheprovider",
-    "capture",
-    "doctest",
-    "faulthandler",
-    "junitxml",
-    "logging",
-    "pastebin",
-    "stepwise",
-    "terminal",
-    "threadexception",
-    "unittest",
-    "unraisableexception",
-    "warnings",
-]
 _WRONG_FORM = "What came back is not of the form that the exercise asks for."
 
 
@@ -46,16 +28,13 @@ class Scorer:
     """Runs the collected checks on one submission after another."""
 
     def __init__(
-        self, session: pytest.Session, exercises: Sequence[Exercise], launcher: Launcher
+        self, runner: Runner, exercises: Sequence[Exercise], launcher: Launcher
     ) -> None:
-        self._config, self._launcher = session.config, launcher
-        self._checks = {
-            exercise: [item for item in session.items if item.path == exercise.checks]
-            for exercise in exercises
-        }
+        self._runner, self._launcher = runner, launcher
+        self._checks = {one: runner.collect(one.checks, one.id) for one in exercises}
         self._flaws: dict[pytest.Item, str] = {}
         self.oracles = {exercise: Oracle(exercise) for exercise in exercises}
-        session.config.stash[plugin.ORACLES] = self.oracles
+        runner.config.stash[plugin.ORACLES] = self.oracles
         for exercise, items in self._checks.items():
             if not items:
                 raise ValueError(f"{exercise.checks} has no function named test_…")
@@ -69,7 +48,7 @@ class Scorer:
             with closing(WorkerClient(self._launcher, files)) as client:
                 for exercise in chosen:
                     items = self._checks[exercise]
-                    pairs = pairwise([*items, items[0].session])
+                    pairs = zip_longest(items, items[1:])
                     checks = [self._check(*pair, client) for pair in pairs]
                     started = any(not f["blank"] for f in client.found.values())
                     tried.append((exercise, started, zip(items, checks, strict=True)))
@@ -80,10 +59,12 @@ class Scorer:
         for exercise, started, verdicts in tried:
             upheld = tuple(self._upheld(exercise, *pair) for pair in verdicts)
             results.append(ExerciseResult(exercise.id, exercise.title, started, upheld))
-        seed = self._config.getoption("--exercise-seed")
+        seed = self._runner.config.getoption("--exercise-seed")
         return Report(seed, tuple(results), tuple(notes))
 
-    def _check(self, item: Any, following: object, client: WorkerClient) -> CheckResult:
+    def _check(
+        self, item: pytest.Function, following: pytest.Item | None, client: WorkerClient
+    ) -> CheckResult:
         mark = item.get_closest_marker("points")
         result = CheckResult(_title(item), mark.args[0] if mark else 1, "passed")
         error = self._run(item, following, client)
@@ -117,29 +98,18 @@ class Scorer:
         if item not in self._flaws:
             files = as_files("solution.py", exercise.solution)
             with closing(WorkerClient(self._launcher, files)) as client:
-                error = self._run(item, item.session, client)
+                error = self._run(item, None, client)
             self._launcher.tidy()
             flaw = f"The solution fails it too. {type(error).__name__}: {error}"
             self._flaws[item] = flaw if error else ""
         return _fault(result, self._flaws[item]) if self._flaws[item] else result
 
     def _run(
-        self, item: Any, following: object, client: WorkerClient
+        self, item: pytest.Item, following: pytest.Item | None, client: WorkerClient
     ) -> BaseException | None:
-        """pytest's own three steps, without its costly account of a failure."""
         client.begin(client.names, ())
-        self._config.stash[plugin.SUBMISSION] = client
-        item._initrequest()
-        try:
-            try:
-                item.ihook.pytest_runtest_setup(item=item)
-                item.runtest()
-            finally:
-                # This keeps the fixtures that it shares with what follows.
-                item.ihook.pytest_runtest_teardown(item=item, nextitem=following)
-        except (Exception, pytest.fail.Exception, pytest.skip.Exception) as error:
-            return error
-        return None
+        self._runner.config.stash[plugin.SUBMISSION] = client
+        return self._runner.run(item, following)
 
 
 def with_scorer(
@@ -156,72 +126,7 @@ def with_scorer(
                 f"{exercise.folder} is a hand-out, which knows the expected values for "
                 f"seed {HANDOUT_SEED} only"
             )
-    driver = _Driver(
-        exercises, lambda session: job(Scorer(session, exercises, launcher))
-    )
-    arguments = [
-        "-c",
-        str(Path(__file__).with_suffix(".ini")),
-        f"--exercise-seed={seed}",
-    ]
-    arguments += [f"-pno:{name}" for name in _UNUSED_PLUGINS]
-    with (
-        pytest.MonkeyPatch.context() as patch,
-        warnings.catch_warnings(action="ignore"),
-    ):
-        patch.delenv("PYTEST_ADDOPTS", raising=False)
-        patch.delenv("PYTEST_PLUGINS", raising=False)
-        pytest.main(arguments, plugins=[plugin, driver])
-    if driver.error or not driver.results:
-        raise driver.error or ValueError("pytest could not start")
-    result: T = driver.results[0]
-    return result
-
-
-class _Checks(pytest.Module):
-    """Every exercise has a `checks.py`, so none may go under that name in Python."""
-
-    def _getobj(self) -> ModuleType:
-        module = sys.modules[f"checks of {self.path}"] = ModuleType(
-            f"checks of {self.path}"
-        )
-        module.__file__ = str(self.path)
-        exec(compile(self.path.read_bytes(), self.path, "exec"), vars(module))
-        return module
-
-
-class _Driver:
-    """The pytest plugin that does a job in place of running each check once."""
-
-    def __init__(
-        self, exercises: Sequence[Exercise], job: Callable[[pytest.Session], Any]
-    ) -> None:
-        self._exercises, self._job = exercises, job
-        self.results: list[Any] = []
-        self.error: BaseException | None = None
-
-    def pytest_collection(self, session: pytest.Session) -> bool:
-        # As arguments, paths with brackets in them would be read as test ids.
-        for exercise in self._exercises:
-            module = _Checks.from_parent(
-                session, path=exercise.checks, nodeid=exercise.id
-            )
-            session.items.extend(session.genitems(module))
-        return True
-
-    def pytest_exception_interact(
-        self, node: pytest.Collector, call: pytest.CallInfo[Any]
-    ) -> None:
-        reason = call.excinfo.exconly() if call.excinfo else ""
-        self.error = ValueError(f"{node.path} cannot be loaded: {reason}")
-
-    def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        try:
-            if not self.error:
-                self.results.append(self._job(session))
-        except BaseException as error:
-            self.error = error
-        return True
+    return with_runner(seed, lambda runner: job(Scorer(runner, exercises, launcher)))
 
 
 def _fault(check: CheckResult, reason: str) -> CheckResult:
@@ -231,8 +136,8 @@ def _fault(check: CheckResult, reason: str) -> CheckResult:
     )
 
 
-def _title(item: Any) -> str:
+def _title(item: pytest.Function) -> str:
     words = item.originalname.removeprefix("test_").replace("_", " ").capitalize()
-    title = " ".join((inspect.getdoc(item.obj) or words).split("\n\n")[0].split())
-    case = f" ({item.callspec.id})" if hasattr(item, "callspec") else ""
-    return title.rstrip(".") + case
+    title = " ".join((inspect.getdoc(item.function) or words).split("\n\n")[0].split())
+    parameters = item.name.removeprefix(item.originalname)  # Such as "[2-tanh]".
+    return title.rstrip(".") + (f" ({parameters[1:-1]})" if parameters else "")
