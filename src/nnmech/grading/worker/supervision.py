@@ -4,7 +4,7 @@ This is for good feedback. Code that sets out to defeat it meets the confinement
 the scorer's own clock.
 """
 
-import _thread
+import ctypes
 import io
 import linecache
 import os
@@ -48,7 +48,8 @@ class Clock:
             if late > self._seconds / 2:  # The interruptions are being swallowed.
                 os._exit(OUT_OF_TIME)
             if late > 0:
-                _thread.interrupt_main()
+                # Only simulates SIGINT. A confined worker may send no real signal.
+                ctypes.pythonapi.PyErr_SetInterrupt()
 
     def _interrupt(self, number: int, frame: FrameType | None) -> None:
         if time.process_time() > self._deadline:
