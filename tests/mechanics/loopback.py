@@ -59,5 +59,25 @@ async def client():
     await asyncio.to_thread(sweep, function, ranges, 12, out=out, scheduler=sys.argv[3])
 
 
+async def counting_client():
+    """Print how many rows had been submitted as each outcome came, and its row."""
+    from nnmech.mechanics.sweep import cluster
+
+    submitted = []
+
+    class Tasks(dict):
+        def items(self):
+            for row in range(30):
+                submitted.append(row)
+                yield row, {"x": row}
+
+    def solve():
+        for outcome in cluster.on_cluster(lambda x: {"y": x}, Tasks(), sys.argv[3]):
+            print(len(submitted), outcome.row)
+
+    cluster.MOST_SUBMITTED = 4
+    await asyncio.to_thread(solve)
+
+
 sys.addaudithook(stay_on_loopback)
 asyncio.run(globals()[role]())

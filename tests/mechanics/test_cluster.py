@@ -92,6 +92,14 @@ def test_a_case_given_up_ends_the_sweep_and_one_worker_can_resume_it(cluster, tm
     assert len(cluster.begun(worker)) == 12
 
 
+def test_rows_are_submitted_only_as_others_finish(cluster):
+    client = cluster.start("counting_client", stdout=subprocess.PIPE)
+    lines = client.communicate(timeout=PATIENCE)[0].splitlines()
+    submitted, rows = zip(*(map(int, line.split()) for line in lines), strict=True)
+    assert list(submitted) == [min(4 + finished, 30) for finished in range(30)]
+    assert sorted(rows) == list(range(30))
+
+
 def test_jobs_and_a_scheduler_exclude_each_other():
     with pytest.raises(ValueError, match="not both"):
         PlateWithHole.sweep(2, jobs=2, scheduler="never used")

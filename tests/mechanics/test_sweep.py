@@ -1,6 +1,7 @@
 """Designs, tables and failed cases."""
 
 import os
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -124,6 +125,19 @@ def test_a_case_that_kills_its_process_is_blamed_and_no_other():
     table = sweep(fragile, {"x": (0, 1)}, 10, jobs=2).sort_values("x")
     crashed = "failed: its process crashed or was killed"
     assert table["sweep_status"].tolist() == ["ok"] * 5 + [crashed] + ["ok"] * 4
+
+
+def test_a_function_that_no_worker_can_load_is_an_error_and_fails_no_row(tmp_path):
+    class Unloadable:
+        def __call__(self, x):
+            return {"y": x}
+
+        def __reduce__(self):
+            return int, ("not a number",)
+
+    with pytest.raises(BrokenProcessPool, match="picklable"):
+        sweep(Unloadable(), {"x": (0, 1)}, 2, jobs=2, out=tmp_path / "a.csv")
+    assert pd.read_csv(tmp_path / "a.csv").empty
 
 
 def test_the_command_fails_if_every_case_does(tmp_path, capsys):

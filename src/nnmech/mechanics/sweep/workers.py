@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import asdict, is_dataclass
 from functools import partial
 from math import isfinite
@@ -10,7 +11,6 @@ from threading import Thread
 from typing import Any, NamedTuple
 
 from joblib import Parallel, cpu_count, delayed
-from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from nnmech.mechanics.design import Value
 
@@ -64,7 +64,9 @@ def on_this_machine(
                 del left[outcome.row]
                 yield outcome
             singly = max(singly - 1, 0)
-        except TerminatedWorkerError:
+        except BrokenProcessPool as error:
+            if error.__cause__:  # No crash: the function could not be unpickled.
+                raise
             # A crash takes all the workers with it. To find the row to blame, solve
             # the next ones singly, and more of them after every crash unexplained.
             if singly:
