@@ -3,6 +3,7 @@
 import pytest
 
 from nnmech.grading.checking.selfcheck import describe
+from nnmech.grading.sandbox.endings import OUT_OF_TIME
 from nnmech.grading.uploads import from_disk, read_work
 from tests.grading.course import (
     ADDED,
@@ -159,6 +160,25 @@ def test_a_broken_statement_costs_only_what_needs_it(section, either, setting):
     report = score(section, either, code)
     assert report.total == 2
     assert "J was never set" in checks_of(report)[0].error
+
+
+@pytest.mark.parametrize(
+    ("action", "hints"),
+    [
+        (LOOP, ["ran out of time", "ran out of time", "out of time twice"]),
+        (
+            f"os._exit({OUT_OF_TIME})",
+            ["ran out of time", "ran out of time", "out of time twice"],
+        ),
+        ("os._exit(0)", ["brought Python down"] * 3),
+    ],
+    ids=["interrupted", "worker ended", "crash"],
+)
+def test_only_time_outs_stop_a_function_being_tried(confined, tmp_path, action, hints):
+    checks = "".join(f"def test_{n}(answer): answer.area(1, 2)\n" for n in range(3))
+    report = score(write_exercise(tmp_path, checks), confined, area_after(action))
+    for check, hint in zip(checks_of(report), hints, strict=True):
+        assert hint in check.hint
 
 
 def test_code_that_only_waits_is_stopped(section, confined):

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from nnmech.grading.expectations import CheckFailed, show
+from nnmech.grading.sandbox.endings import Ending
 from nnmech.grading.sandbox.launching import GraderFault, Launcher, Process
 from nnmech.grading.sandbox.wire import Message, TooLarge, pack, unpack
 from nnmech.grading.uploads import printable
@@ -17,20 +18,21 @@ from nnmech.grading.uploads import printable
 #: Each file's name, with its code by the name of the place: the file, or one cell.
 Files = Mapping[str, Mapping[str, str]]
 
-_ENDINGS = {
-    "time": "It ran out of time. Look for a loop that never ends.",
-    "disk": "It wrote too much to disk.",
-    "threads": "It started too many threads.",
-    "crash": "It brought Python down, or ended it. Hand back results with `return`.",
-}
-
 
 def as_files(name: str, code: str) -> Files:
     return {name: {name: code}}
 
 
-class WorkerLost(CheckFailed):
-    """The worker was stopped, or stopped by itself."""
+class Stopped(CheckFailed):
+    """The student's code passed a limit, or crashed."""
+
+    def __init__(self, ending: Ending, error: str = "") -> None:
+        super().__init__(ending.value, error=error)
+        self.ending = ending
+
+
+class WorkerLost(Stopped):
+    """The worker ended with it."""
 
 
 class WorkerClient:
@@ -86,8 +88,9 @@ class WorkerClient:
         self._last = name, arguments, options
         try:
             self.returned = [self.request(["answer", name], arguments, options)]
-        except CheckFailed as failure:
-            self._timeouts[name] += failure.hint == _ENDINGS["time"]
+        except Stopped as stopped:
+            if stopped.ending is Ending.TIME:
+                self._timeouts[name] += 1
             raise
         return self.returned[0]
 
@@ -107,16 +110,19 @@ class WorkerClient:
                     process.channel.send(error=str(error))
             self.printed = _text(reply["printed"])
             if "error" in reply:
-                raise CheckFailed(_text(reply["hint"]), error=_text(reply["error"]))
+                explanation = _text(reply["error"])
+                if reply["ending"]:
+                    raise Stopped(Ending[reply["ending"]], explanation)
+                raise CheckFailed(_text(reply["hint"]), error=explanation)
             if reply["used"]:
                 used = _text(reply["used"][0])
                 raise CheckFailed(f"Work this out yourself: it uses {used}.")
             return unpack(reply["value"], self._fetch)
 
-    def close(self) -> str:
+    def close(self) -> Ending | None:
         process, self._process, self._loaded = self._process, None, False
-        ending = process.stop() if process else ""
-        if ending == "disk":
+        ending = process.stop() if process else None
+        if ending is Ending.DISK:
             self._launcher.tidy()
         return ending
 
@@ -185,7 +191,7 @@ class WorkerClient:
             self.close()
             raise GraderFault(f"a check's input is too large: {error}") from None
         except Exception:  # A broken pipe, or a reply that makes no sense.
-            raise WorkerLost(_ENDINGS[self.close() or "crash"]) from None
+            raise WorkerLost(self.close() or Ending.CRASH) from None
         finally:
             process.deadline = None
 

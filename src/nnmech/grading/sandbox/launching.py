@@ -17,7 +17,8 @@ from tempfile import TemporaryDirectory
 from threading import Event, Thread
 from time import monotonic
 
-from nnmech.grading.sandbox.limits import OUT_OF_TIME, Isolation
+from nnmech.grading.sandbox.endings import OUT_OF_TIME, Ending
+from nnmech.grading.sandbox.limits import Isolation
 from nnmech.grading.sandbox.wire import Channel
 from nnmech.locations import project_folder
 
@@ -38,16 +39,17 @@ class Process:
         channel: Channel,
         kill: Callable[[], None],
         wait: Callable[[], int],
-        excess: Callable[[], str],
+        excess: Callable[[], Ending | None],
     ) -> None:
         self.channel, self._kill, self._wait, self._excess = channel, kill, wait, excess
         self.deadline: float | None = None
-        self._verdict, self._stopped = "", Event()
+        self._ending: Ending | None = None
+        self._stopped = Event()
         self._watchdog = Thread(target=self._watch, daemon=True)
         self._watchdog.start()
 
-    def stop(self) -> str:
-        """End the worker, and say what it had too much of, or else "crash"."""
+    def stop(self) -> Ending:
+        """End the worker, and say which limit it passed. If none, it counts as a crash."""
         self._stopped.set()
         self._watchdog.join()
         self._kill()
@@ -55,15 +57,15 @@ class Process:
             with suppress(OSError):
                 pipe.close()
         status = self._wait()
-        return self._verdict or ("time" if status == OUT_OF_TIME else "crash")
+        return self._ending or (Ending.TIME if status == OUT_OF_TIME else Ending.CRASH)
 
     def _watch(self) -> None:
-        while not self._verdict and not self._stopped.wait(0.1):
+        while not self._ending and not self._stopped.wait(0.1):
             if (deadline := self.deadline) and monotonic() > deadline:
-                self._verdict = "time"
+                self._ending = Ending.TIME
             else:
-                self._verdict = self._excess()
-        if self._verdict:
+                self._ending = self._excess()
+        if self._ending:
             self._kill()
 
 
@@ -195,14 +197,13 @@ class Launcher:
             start_new_session=True,
         )
 
-    def _excess(self, pid: int) -> str:
+    def _excess(self, pid: int) -> Ending | None:
         """Which of the limits that the kernel does not keep has been passed, if any."""
         limits = self.isolation.limits
-        with suppress(
-            OSError
-        ):  # Linux has a folder for each thread, and two links more.
+        with suppress(OSError):
+            # Linux has a folder for each thread, and two links more.
             if Path(f"/proc/{pid}/task").stat().st_nlink > limits.threads + 2:
-                return "threads"
+                return Ending.THREADS
         room, folders = limits.disk_mb << 20, [self.scratch]
         while folders and room >= 0:
             try:
@@ -213,8 +214,8 @@ class Launcher:
             except FileNotFoundError:
                 continue
             except OSError:  # What cannot be measured is taken to be too much.
-                return "disk"
-        return "disk" if room < 0 else ""
+                return Ending.DISK
+        return Ending.DISK if room < 0 else None
 
 
 def _kill(pid: int) -> None:

@@ -6,9 +6,6 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
-#: A worker's exit status when it stops itself because its time is up.
-OUT_OF_TIME = 124
-
 
 @dataclass(frozen=True)
 class Limits:

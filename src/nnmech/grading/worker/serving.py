@@ -10,11 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from nnmech.grading.sandbox.endings import Ending
 from nnmech.grading.sandbox.limits import Limits
 from nnmech.grading.sandbox.wire import Channel, Message, pack, unpack
 from nnmech.grading.worker.loading import Program, import_shared
 from nnmech.grading.worker.supervision import (
     Clock,
+    OutOfTime,
     Printed,
     advice,
     explain,
@@ -47,9 +49,8 @@ class Worker:
         libraries = self.program.libraries_for(names)
         if libraries and request["may_ask"]:
             return {"libraries": libraries}
-        for (
-            library
-        ) in libraries:  # On a slow computer this must not count as their time.
+        # On a slow computer this must not count as the student's time.
+        for library in libraries:
             import_shared(library)
         # An answer that draws unseeded numbers should score the same every time.
         random.seed(0)
@@ -72,8 +73,12 @@ class Worker:
             self.channel.send(value=value, used=used, printed=self.printed.take())
         except BaseException as error:
             text = explain(error, self.program.places) + self.program.cause_of(error)
+            ending = Ending.TIME.name if isinstance(error, OutOfTime) else None
             self.channel.send(
-                error=text, hint=advice(error), printed=self.printed.take()
+                error=text,
+                ending=ending,
+                hint=advice(error),
+                printed=self.printed.take(),
             )
 
     def find(self, target: list[Any]) -> Any:

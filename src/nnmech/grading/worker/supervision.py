@@ -18,7 +18,8 @@ from contextlib import contextmanager
 from math import inf
 from types import CodeType, FrameType
 
-from nnmech.grading.sandbox.limits import OUT_OF_TIME, Limits
+from nnmech.grading.sandbox.endings import OUT_OF_TIME
+from nnmech.grading.sandbox.limits import Limits
 
 
 class OutOfTime(BaseException):
@@ -124,8 +125,6 @@ def explain(error: BaseException, places: Collection[str]) -> str:
 def advice(error: BaseException) -> str:
     """A hint for the errors that come of being checked rather than run."""
     match error:
-        case OutOfTime():
-            return "It ran out of time. Look for a loop that never ends."
         case NotImplementedError():
             return "Replace the starter's `raise` line with your answer."
         case SystemExit():
