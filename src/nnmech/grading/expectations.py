@@ -112,7 +112,9 @@ def _write(value: object, depth: int = 0) -> str:
         if depth > 3:
             return "…"
         items = [_write(item, depth + 1) for item in value[:12]]
-        text = ", ".join(items + [f"… ({len(value)} in all)"] * (len(value) > 12))
+        if len(value) > 12:
+            items.append(f"… ({len(value)} in all)")
+        text = ", ".join(items)
         return f"[{text}]" if isinstance(value, list) else f"({text})"
     if callable(value) and hasattr(value, "__name__"):
         return f"<function {value.__name__}>".replace(" <lambda>", "")

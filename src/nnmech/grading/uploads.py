@@ -22,7 +22,7 @@ MOST_FILES = 1000  #: Scripts, notebooks and zips, from one student.
 MOST_CODE = 500_000  #: Characters, from one student.
 
 _READ = (".py", ".ipynb", ".zip")
-_CLUTTER = {"__MACOSX", "__pycache__", "site-packages", "Thumbs.db", "desktop.ini"}
+_IGNORED = {"__MACOSX", "__pycache__", "site-packages", "Thumbs.db", "desktop.ini"}
 _UNREADABLE = (OSError, ValueError, RuntimeError, EOFError, BadZipFile, zlib.error)
 
 
@@ -44,8 +44,8 @@ class Work:
     notes: tuple[str, ...] = ()  #: What could not be read, and why.
 
 
-def is_clutter(name: str) -> bool:
-    return name.startswith(".") or name in _CLUTTER
+def is_ignored(name: str) -> bool:
+    return name.startswith(".") or name in _IGNORED
 
 
 def from_disk(path: Path) -> Iterator[Upload]:
@@ -58,9 +58,9 @@ def from_disk(path: Path) -> Iterator[Upload]:
         if "pyvenv.cfg" in names or {"statement.md", "checks.py"} <= set(names):
             folders.clear()
             continue
-        folders[:] = [name for name in folders if not is_clutter(name)]
+        folders[:] = [name for name in folders if not is_ignored(name)]
         for name in names:
-            if not is_clutter(name) and name.lower().endswith(_READ):
+            if not is_ignored(name) and name.lower().endswith(_READ):
                 file = Path(folder, name)
                 yield _on_disk(file, file.relative_to(path).as_posix())
 
@@ -81,7 +81,7 @@ def from_zip(archive: ZipFile, name: str) -> list[Upload]:
             raise ValueError(
                 f"{name} has a path that leads out of it: {entry.filename!r}"
             )
-        if path.parts and not entry.is_dir() and not any(map(is_clutter, path.parts)):
+        if path.parts and not entry.is_dir() and not any(map(is_ignored, path.parts)):
             read = partial(_unzip, archive, entry)
             uploads.append(Upload(PurePosixPath(*path.parts), entry.file_size, read))
     return uploads
@@ -97,8 +97,8 @@ def read_work(uploads: Iterable[Upload]) -> Work:
         return Work(
             {}, (f"There are more than {MOST_FILES:,} files, so none was read.",)
         )
-    room, bytes_left = MOST_CODE, 4 * LARGEST_FILE_MB << 20
-    for upload in sorted(listed, key=_naturally):
+    code_left, bytes_left = MOST_CODE, 4 * LARGEST_FILE_MB << 20
+    for upload in sorted(listed, key=_natural_order):
         name = printable(str(upload.path))
         if upload.path.suffix.lower() == ".zip":
             continue
@@ -107,12 +107,12 @@ def read_work(uploads: Iterable[Upload]) -> Work:
                 raise ValueError(f"the files pass {4 * LARGEST_FILE_MB} MB in all")
             cells = _cells(name, _contents(upload))
             size = sum(len(place) + len(code) for place, code in cells.items())
-            if size > room:
+            if size > code_left:
                 raise ValueError(f"the code passes {MOST_CODE:,} characters in all")
         except _UNREADABLE as error:
             notes.append(printable(f"{name} was not read: {error}."))
         else:
-            files[name], room = cells, room - size
+            files[name], code_left = cells, code_left - size
     return Work(files, tuple(notes))
 
 
@@ -162,7 +162,7 @@ def _open_zips(uploads: Iterable[Upload], notes: list[str]) -> Iterator[Upload]:
                 yield from (replace(one, path=upload.path / one.path) for one in inside)
 
 
-def _naturally(upload: Upload) -> list[str]:
+def _natural_order(upload: Upload) -> list[str]:
     """Puts `hw.py` before `hw-1.py`, and `hw-2.py` before `hw-10.py`."""
     stem = str(upload.path).removesuffix(upload.path.suffix).casefold()
     return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), stem), str(upload.path)]

@@ -38,7 +38,7 @@ class WorkerLost(Stopped):
 class WorkerClient:
     """Everything that passes between the checks and one submission.
 
-    Nothing that a worker says is trusted: a reply of the wrong form ends it.
+    Nothing that a worker sends is trusted: a reply of the wrong form ends it.
     """
 
     def __init__(self, launcher: Launcher, files: Files) -> None:
@@ -123,19 +123,19 @@ class WorkerClient:
         process, self._process, self._loaded = self._process, None, False
         ending = process.stop() if process else None
         if ending is Ending.DISK:
-            self._launcher.tidy()
+            self._launcher.empty_scratch()
         return ending
 
     def _load(self) -> None:
-        setbacks = 0
+        losses = 0
         while not self._loaded:
             self._running = ""
             try:
                 self._try_to_load()
             except WorkerLost as lost:
-                # Go round again without the statement that was to blame.
-                setbacks += 1
-                if self._running and setbacks <= 3:
+                # Load again without the statement that ended the worker.
+                losses += 1
+                if self._running and losses <= 3:
                     self._fatal[self._running] = f"{self._running}: {lost.hint}"
                     continue
                 failed = {"where": "", "blank": "", "error": lost.hint}
@@ -155,7 +155,7 @@ class WorkerClient:
             if "libraries" in (reply := process.channel.receive()):
                 process.deadline = None
                 libraries = [_text(name) for name in reply["libraries"]]
-                if self._restarts < 20 and self._launcher.share(libraries):
+                if self._restarts < 20 and self._launcher.preload(libraries):
                     self._restarts += 1
                     self.close()  # The next worker starts with them.
                     return
@@ -190,7 +190,7 @@ class WorkerClient:
         except TooLarge as error:
             self.close()
             raise GraderFault(f"a check's input is too large: {error}") from None
-        except Exception:  # A broken pipe, or a reply that makes no sense.
+        except Exception:  # A broken pipe, or a malformed reply.
             raise WorkerLost(self.close() or Ending.CRASH) from None
         finally:
             process.deadline = None

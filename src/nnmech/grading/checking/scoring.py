@@ -32,7 +32,7 @@ class Scorer:
     ) -> None:
         self._runner, self._launcher = runner, launcher
         self._checks = {one: runner.collect(one.checks, one.id) for one in exercises}
-        self._flaws: dict[pytest.Item, str] = {}
+        self._solution_errors: dict[pytest.Item, str] = {}
         self.oracles = {exercise: Oracle(exercise) for exercise in exercises}
         runner.config.stash[plugin.ORACLES] = self.oracles
         for exercise, items in self._checks.items():
@@ -53,12 +53,14 @@ class Scorer:
                     started = any(not f["blank"] for f in client.found.values())
                     tried.append((exercise, started, zip(items, checks, strict=True)))
         finally:
-            self._launcher.tidy()
+            self._launcher.empty_scratch()
         # The solution is tried only now, when the submission can no longer disturb it.
         results = []
-        for exercise, started, verdicts in tried:
-            upheld = tuple(self._upheld(exercise, *pair) for pair in verdicts)
-            results.append(ExerciseResult(exercise.id, exercise.title, started, upheld))
+        for exercise, started, outcomes in tried:
+            confirmed = tuple(self._confirmed(exercise, *pair) for pair in outcomes)
+            results.append(
+                ExerciseResult(exercise.id, exercise.title, started, confirmed)
+            )
         seed = self._runner.config.getoption("--exercise-seed")
         return Report(seed, tuple(results), tuple(notes))
 
@@ -74,7 +76,7 @@ class Scorer:
             failure = error
         elif isinstance(error, GraderFault) or not client.last_call:
             return _fault(result, f"{type(error).__name__}: {error}")
-        else:  # A plain assert, or the check has choked on what it was given.
+        else:  # A plain assert, or the check could not handle what it was given.
             stated = isinstance(error, AssertionError | pytest.fail.Exception)
             failure = CheckFailed(str(error) if stated else _WRONG_FORM)
         return replace(
@@ -89,20 +91,24 @@ class Scorer:
             hint=printable(failure.hint[:2000]),
         )
 
-    def _upheld(
+    def _confirmed(
         self, exercise: Exercise, item: pytest.Item, result: CheckResult
     ) -> CheckResult:
         """A check that the solution does not pass may fail nobody."""
         if not result.call or not exercise.has_solution:
             return result
-        if item not in self._flaws:
+        if item not in self._solution_errors:
             files = as_files("solution.py", exercise.solution)
             with closing(WorkerClient(self._launcher, files)) as client:
                 error = self._run(item, None, client)
-            self._launcher.tidy()
+            self._launcher.empty_scratch()
             flaw = f"The solution fails it too. {type(error).__name__}: {error}"
-            self._flaws[item] = flaw if error else ""
-        return _fault(result, self._flaws[item]) if self._flaws[item] else result
+            self._solution_errors[item] = flaw if error else ""
+        return (
+            _fault(result, self._solution_errors[item])
+            if self._solution_errors[item]
+            else result
+        )
 
     def _run(
         self, item: pytest.Item, following: pytest.Item | None, client: WorkerClient

@@ -28,8 +28,8 @@ def find_flaws(scorer: Scorer, exercise: Exercise) -> Iterator[str]:
         yield f"the solution fails “{check.title}”: {check.details}"
     if score(exercise.starter).points != 0:
         yield "the untouched starter does not score zero"
-    agreeable = "".join(f"{name} = Anything()\n" for name in exercise.functions)
-    if score(_EQUAL_TO_ALL + agreeable).points != 0:
+    definitions = "".join(f"{name} = Anything()\n" for name in exercise.functions)
+    if score(_EQUAL_TO_ALL + definitions).points != 0:
         yield "an object that is equal to everything does not score zero"
 
     mistakes = exercise.wrong_answers

@@ -49,7 +49,7 @@ def grade_class(
         *PACKAGE.glob("grading/**/*.py"),
         *(p for e in exercises for p in e.folder.glob("*.*")),
     ]
-    rules = _digest(
+    setup_digest = _digest(
         [seed, isolation.limits, isolation.confine, [e.id for e in exercises]],
         [path.read_bytes() for path in sorted(sources) if path.is_file()],
     )
@@ -57,7 +57,7 @@ def grade_class(
     # Earlier results come first, so that grades.csv never holds fewer than it did.
     waiting = []
     for student in students:
-        if earlier := _earlier(records.result_file(student), rules, student):
+        if earlier := _earlier(records.result_file(student), setup_digest, student):
             records.add(student, earlier)
         else:
             waiting.append(student)
@@ -67,7 +67,7 @@ def grade_class(
     def reports(pool: Pool[_Job]) -> Iterator[tuple[_Job, Report]]:
         for student in waiting:
             work = read_work(student.uploads)
-            yield from pool.submit((student, _digest(rules, work)), work)
+            yield from pool.submit((student, _digest(setup_digest, work)), work)
         yield from pool.finish()
 
     saved = -inf
@@ -94,10 +94,10 @@ def _digest(*values: object) -> str:
     return sha256(ascii(values).encode()).hexdigest()
 
 
-def _earlier(path: Path, rules: str, student: Student) -> Report | None:
+def _earlier(path: Path, setup_digest: str, student: Student) -> Report | None:
     with suppress(FileNotFoundError, ValueError):
         data = json.loads(path.read_bytes())
-        digest = _digest(rules, read_work(student.uploads))
+        digest = _digest(setup_digest, read_work(student.uploads))
         if data["digest"] == digest and data["total"] is not None:
             return Report.from_data(data)
     return None

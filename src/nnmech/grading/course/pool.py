@@ -38,11 +38,13 @@ class Pool(Generic[Key]):
         """Hand `work` to a scorer, yielding whatever finishes until one is free."""
         while len(self._busy) == self._size:
             yield from self._collect()
-        idle = [line for line in self._processes if line not in self._busy]
-        line = idle[0] if idle else self._start()
-        self._busy[line] = key
+        idle = [
+            connection for connection in self._processes if connection not in self._busy
+        ]
+        connection = idle[0] if idle else self._start()
+        self._busy[connection] = key
         with suppress(OSError):  # If the scorer has died, collecting will tell.
-            line.send(work)
+            connection.send(work)
 
     def finish(self) -> Iterator[tuple[Key, Report]]:
         """Yield the rest."""
@@ -50,9 +52,9 @@ class Pool(Generic[Key]):
             yield from self._collect()
 
     def close(self) -> None:
-        for line, process in self._processes.items():
-            line.close()
-            if line in self._busy:
+        for connection, process in self._processes.items():
+            connection.close()
+            if connection in self._busy:
                 process.terminate()
         for process in self._processes.values():
             process.join()
@@ -66,18 +68,20 @@ class Pool(Generic[Key]):
         process.start()
         theirs.close()
         self._processes[ours] = process
-        line: Connection = ours
-        return line
+        connection: Connection = ours
+        return connection
 
     def _collect(self) -> Iterator[tuple[Key, Report]]:
         ready = wait(list(self._busy))
-        for line in [line for line in self._busy if line in ready]:
-            key = self._busy.pop(line)
+        for connection in [
+            connection for connection in self._busy if connection in ready
+        ]:
+            key = self._busy.pop(connection)
             try:
-                reply = line.recv()
+                reply = connection.recv()
             except (EOFError, OSError):
-                line.close()
-                self._processes.pop(line).join()
+                connection.close()
+                self._processes.pop(connection).join()
                 reply = Report(
                     self._settings[1], (), ("Its scorer ended unexpectedly.",)
                 )
@@ -87,7 +91,7 @@ class Pool(Generic[Key]):
 
 
 def _serve(
-    line: Connection,
+    connection: Connection,
     inherited: Sequence[Connection],
     exercises: Sequence[Exercise],
     seed: int,
@@ -100,16 +104,16 @@ def _serve(
 
     def job(scorer: Scorer) -> None:
         with suppress(EOFError, ConnectionError):
-            while work := line.recv():
+            while work := connection.recv():
                 try:
                     report = scorer.score(work.files, work.notes)
                 except Exception as error:
                     report = Report(seed, (), (f"{type(error).__name__}: {error}",))
-                line.send(report)
+                connection.send(report)
 
     try:
         with closing(Launcher(isolation)) as launcher:
             with_scorer(exercises, seed, launcher, job)
     except (ValueError, OSError) as error:  # The exercises are unusable.
-        line.recv()
-        line.send(error)
+        connection.recv()
+        connection.send(error)

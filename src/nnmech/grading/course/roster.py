@@ -15,7 +15,7 @@ from nnmech.grading.uploads import (
     Upload,
     from_disk,
     from_zip,
-    is_clutter,
+    is_ignored,
     printable,
 )
 
@@ -27,7 +27,7 @@ _CANVAS = re.compile(
     r"(?:(?P<attachment>\d+)_|(?=(?:text|link)\.html$))(?P<file>.+)"
 )
 #: What an instructor keeps beside the submissions.
-_PAPERWORK = (".csv", ".md", ".xlsx")
+_NOT_SUBMISSIONS = (".csv", ".md", ".xlsx")
 
 
 @dataclass
@@ -67,7 +67,7 @@ _Entries = dict[str, Upload | list[Upload]]
 def _entries_on_disk(folder: Path, out: Path) -> _Entries:
     entries: _Entries = {}
     for path in folder.iterdir():
-        if not is_clutter(path.name) and not out.resolve().is_relative_to(
+        if not is_ignored(path.name) and not out.resolve().is_relative_to(
             path.resolve()
         ):
             uploads = list(islice(from_disk(path), MOST_FILES + 1))
@@ -97,7 +97,7 @@ def _students(entries: _Entries, source: Path) -> list[Student]:
         name: entry
         for name, entry in entries.items()
         if isinstance(entry, list)
-        or not name.lower().endswith(_PAPERWORK)
+        or not name.lower().endswith(_NOT_SUBMISSIONS)
         or _CANVAS.fullmatch(name)
         or _MOODLE.fullmatch(name)
     }

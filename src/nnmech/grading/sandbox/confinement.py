@@ -1,4 +1,4 @@
-"""The guards that Linux puts round a worker. None of them needs privileges.
+"""The restrictions that Linux enforces on a worker. None needs privileges.
 
 Landlock decides which files it can open. A seccomp filter allows only the system calls
 that computing needs, which leaves out sockets, new processes, signals to others, and
@@ -122,7 +122,7 @@ def _file_rules(secrets: Sequence[Path]) -> landlockpy.Ruleset:
 
 
 def _all_but(path: Path, hidden: set[Path]) -> Iterator[Path]:
-    """Landlock can only allow, so go round whatever is hidden below `path`."""
+    """Landlock can only allow, so list what is below `path` and not hidden."""
     if not any(secret.is_relative_to(path) for secret in hidden):
         yield path
     elif path not in hidden:

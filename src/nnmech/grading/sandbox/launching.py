@@ -39,9 +39,14 @@ class Process:
         channel: Channel,
         kill: Callable[[], None],
         wait: Callable[[], int],
-        excess: Callable[[], Ending | None],
+        limit_passed: Callable[[], Ending | None],
     ) -> None:
-        self.channel, self._kill, self._wait, self._excess = channel, kill, wait, excess
+        self.channel, self._kill, self._wait, self._limit_passed = (
+            channel,
+            kill,
+            wait,
+            limit_passed,
+        )
         self.deadline: float | None = None
         self._ending: Ending | None = None
         self._stopped = Event()
@@ -49,7 +54,7 @@ class Process:
         self._watchdog.start()
 
     def stop(self) -> Ending:
-        """End the worker, and say which limit it passed. If none, it counts as a crash."""
+        """End the worker, and say which limit it passed, or else that it crashed."""
         self._stopped.set()
         self._watchdog.join()
         self._kill()
@@ -64,7 +69,7 @@ class Process:
             if (deadline := self.deadline) and monotonic() > deadline:
                 self._ending = Ending.TIME
             else:
-                self._ending = self._excess()
+                self._ending = self._limit_passed()
         if self._ending:
             self._kill()
 
@@ -86,15 +91,15 @@ class Launcher:
         process = self._fork() if self.isolation.fork else self._spawn()
         process.deadline = monotonic() + 120
         try:
-            greeting = process.channel.receive()
+            handshake = process.channel.receive()
         except EOFError:
-            greeting = {"fault": "it ended at once"}
-        if "ready" not in greeting:
+            handshake = {"fault": "it ended at once"}
+        if "ready" not in handshake:
             process.stop()
-            raise GraderFault(f"a worker could not start: {greeting['fault']}")
+            raise GraderFault(f"a worker could not start: {handshake['fault']}")
         return process
 
-    def share(self, libraries: Sequence[str]) -> bool:
+    def preload(self, libraries: Sequence[str]) -> bool:
         """Have the fork server import these, and say whether any was new to it."""
         new = {name[:80] for name in libraries[:50]} - self._asked
         self._asked |= new
@@ -102,7 +107,7 @@ class Launcher:
             self._ask({"import": sorted(new)})
         return bool(new)
 
-    def tidy(self) -> None:
+    def empty_scratch(self) -> None:
         """Empty the scratch folder, so that nothing passes from student to student."""
         try:
             for path in self.scratch.iterdir():
@@ -110,7 +115,10 @@ class Launcher:
                     shutil.rmtree(path)
                 else:
                     path.unlink()
-        except (OSError, RecursionError):  # Abandon it, and the server that knows it.
+        except (
+            OSError,
+            RecursionError,
+        ):  # Take a new one, and a new server to work in it.
             self.close()
             self._folder = TemporaryDirectory(
                 prefix="nnmech-", ignore_cleanup_errors=True
@@ -135,7 +143,7 @@ class Launcher:
             channel,
             lambda: _kill(pid),
             lambda: self._ask({"reap": pid}),
-            partial(self._excess, pid),
+            partial(self._limit_passed, pid),
         )
 
     def _spawn(self) -> Process:
@@ -147,7 +155,7 @@ class Launcher:
             Channel(child.stdout, child.stdin),
             kill,
             child.wait,
-            partial(self._excess, child.pid),
+            partial(self._limit_passed, child.pid),
         )
 
     def _ask(self, request: object, pipes: Sequence[int] = ()) -> int:
@@ -197,25 +205,25 @@ class Launcher:
             start_new_session=True,
         )
 
-    def _excess(self, pid: int) -> Ending | None:
+    def _limit_passed(self, pid: int) -> Ending | None:
         """Which of the limits that the kernel does not keep has been passed, if any."""
         limits = self.isolation.limits
         with suppress(OSError):
             # Linux has a folder for each thread, and two links more.
             if Path(f"/proc/{pid}/task").stat().st_nlink > limits.threads + 2:
                 return Ending.THREADS
-        room, folders = limits.disk_mb << 20, [self.scratch]
-        while folders and room >= 0:
+        bytes_left, folders = limits.disk_mb << 20, [self.scratch]
+        while folders and bytes_left >= 0:
             try:
                 for path in folders.pop().iterdir():
-                    room -= max(path.lstat().st_size, 2**15)
+                    bytes_left -= max(path.lstat().st_size, 2**15)
                     if path.is_dir() and not path.is_symlink():
                         folders.append(path)
             except FileNotFoundError:
                 continue
             except OSError:  # What cannot be measured is taken to be too much.
                 return Ending.DISK
-        return Ending.DISK if room < 0 else None
+        return Ending.DISK if bytes_left < 0 else None
 
 
 def _kill(pid: int) -> None:

@@ -44,7 +44,7 @@ class Channel:
         self.outgoing.flush()
 
     def receive(self) -> Message:
-        """The next message. EOFError if the other side is gone or talks nonsense."""
+        """The next message. EOFError if it is malformed, or the other side is gone."""
         try:
             message = json.loads(self.incoming.readline(LARGEST_MESSAGE))
         except (ValueError, RecursionError):

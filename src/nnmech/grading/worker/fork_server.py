@@ -56,7 +56,7 @@ def main() -> None:
 
 
 def _work(
-    incoming: int, outgoing: int, limits: Limits, guard: Callable[[], None]
+    incoming: int, outgoing: int, limits: Limits, confine: Callable[[], None]
 ) -> NoReturn:
     try:
         channel = Channel(os.fdopen(incoming, "rb"), os.fdopen(outgoing, "wb"))
@@ -64,7 +64,7 @@ def _work(
             for stream in range(3):
                 os.dup2(nothing.fileno(), stream)
         try:
-            guard()
+            confine()
         except Exception as error:
             channel.send(fault=f"{type(error).__name__}: {error}")
         else:

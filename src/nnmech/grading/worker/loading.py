@@ -16,7 +16,7 @@ from typing import Any
 
 from nnmech.grading.worker.script import Statement, read_cell
 from nnmech.grading.worker.slicing import Script
-from nnmech.grading.worker.supervision import Clock, OutOfTime, explain
+from nnmech.grading.worker.supervision import CpuTimer, OutOfTime, explain
 
 #: Packages that a fork server will import on request, to save each worker the time.
 SHARED = ("matplotlib", "nnmech", "numpy", "pandas", "scipy", "skfem", "sklearn")
@@ -35,10 +35,10 @@ def import_shared(name: str) -> None:
 class Program(MetaPathFinder, Loader):
     """A submission's files, which can also import one another."""
 
-    def __init__(self, files: Mapping[str, Mapping[str, str]], clock: Clock) -> None:
+    def __init__(self, files: Mapping[str, Mapping[str, str]], timer: CpuTimer) -> None:
         self.places = {place for cells in files.values() for place in cells}
         self.functions: dict[str, Any] = {}
-        self._clock = clock
+        self._timer = timer
         self._scripts = {
             name: Script([one for cell in cells.items() for one in read_cell(*cell)])
             for name, cells in files.items()
@@ -52,7 +52,7 @@ class Program(MetaPathFinder, Loader):
         self._fatal: Mapping[str, str] = {}
         self._failed: list[Statement] = []
         sys.meta_path.append(self)
-        vars(builtins).update(display=print, get_ipython=_Anything)
+        vars(builtins).update(display=print, get_ipython=_IPythonStub)
 
     def libraries_for(self, names: Mapping[str, str]) -> list[str]:
         """The shared libraries that these answers import, if not loaded yet."""
@@ -69,18 +69,18 @@ class Program(MetaPathFinder, Loader):
         self,
         names: Mapping[str, str],
         fatal: Mapping[str, str],
-        announce: Callable[[str], None],
+        notify: Callable[[str], None],
     ) -> dict[str, dict[str, str]]:
         """Define the functions `names`, and say where each is and if it is broken.
 
         `names` maps each to its code in the starter. `fatal` holds the statements that
-        brought down an earlier worker, with the reason. `announce` is told of each
+        ended an earlier worker, with the reason. `notify` is told of each
         statement before it runs.
         """
         self._fatal, self._failed = fatal, []
         for script, wanted in self._plan(names).items():
             module = sys.modules["answer"] = ModuleType("answer")
-            self._run(script, wanted, vars(module), announce)
+            self._run(script, wanted, vars(module), notify)
             self.functions |= {name: vars(module).get(name) for name in wanted}
         report = {}
         for name in names:
@@ -136,7 +136,7 @@ class Program(MetaPathFinder, Loader):
         script: Script,
         wanted: Sequence[str],
         namespace: dict[str, Any],
-        announce: Callable[[str], None] | None,
+        notify: Callable[[str], None] | None,
     ) -> None:
         namespace["__file__"] = f"{namespace['__name__']}.py"
         for statement in script.needed_for(wanted):
@@ -144,15 +144,15 @@ class Program(MetaPathFinder, Loader):
             statement.error = self._fatal.get(statement.where, statement.error)
             if statement.node and not statement.error:
                 try:
-                    if announce:
-                        announce(statement.where)
-                        with self._clock.running():
+                    if notify:
+                        notify(statement.where)
+                        with self._timer.running():
                             _execute(statement, namespace)
                     else:  # An import, on the time of the statement that asked for it.
                         _execute(statement, namespace)
                 except BaseException as error:
                     statement.error = explain(error, self.places) + self.cause_of(error)
-                    if isinstance(error, OutOfTime) and not announce:
+                    if isinstance(error, OutOfTime) and not notify:
                         raise
             if statement.error:
                 self._failed.append(statement)
@@ -162,7 +162,7 @@ class Program(MetaPathFinder, Loader):
             }
 
 
-class _Anything:
+class _IPythonStub:
     """Stands for IPython in a notebook that was exported as a script."""
 
     def __getattr__(self, name: str) -> Callable[..., None]:

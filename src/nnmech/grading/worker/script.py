@@ -43,7 +43,7 @@ def read_cell(place: str, code: str) -> list[Statement]:
     try:
         return _parse(place, lines, 0, len(lines))
     except SyntaxError:
-        return list(_salvage(place, lines))
+        return list(_parse_in_pieces(place, lines))
 
 
 def _parse(place: str, lines: list[str], start: int, end: int) -> list[Statement]:
@@ -62,7 +62,7 @@ def _parse(place: str, lines: list[str], start: int, end: int) -> list[Statement
             return [Statement(place, node.lineno, node) for node in tree.body]
 
 
-def _salvage(place: str, lines: list[str]) -> Iterator[Statement]:
+def _parse_in_pieces(place: str, lines: list[str]) -> Iterator[Statement]:
     """Read piece by piece, so that a slip in one function does not cost the others."""
     starts = [n for n, line in enumerate(lines) if n == 0 or _TOP_LEVEL.match(line)]
     ends = [*starts[1:], len(lines)]

@@ -15,9 +15,9 @@ from nnmech.grading.sandbox.limits import Limits
 from nnmech.grading.sandbox.wire import Channel, Message, pack, unpack
 from nnmech.grading.worker.loading import Program, import_shared
 from nnmech.grading.worker.supervision import (
-    Clock,
+    CapturedOutput,
+    CpuTimer,
     OutOfTime,
-    Printed,
     advice,
     explain,
     noting_use_of,
@@ -25,16 +25,16 @@ from nnmech.grading.worker.supervision import (
 
 
 class Worker:
-    """Answers the scorer's requests until it hangs up."""
+    """Answers the scorer's requests until it closes the channel."""
 
     def __init__(self, channel: Channel, limits: Limits) -> None:
         self.channel = channel
-        self.clock, self.printed = Clock(limits), Printed(limits)
+        self.timer, self.printed = CpuTimer(limits), CapturedOutput(limits)
         self.objects: list[object] = []
         warnings.simplefilter("ignore")
         sys.stdin, sys.stdout, sys.stderr = io.StringIO(), self.printed, self.printed
         channel.send(ready=True)
-        self.program = Program(channel.receive()["files"], self.clock)
+        self.program = Program(channel.receive()["files"], self.timer)
 
     def serve(self) -> None:
         while True:
@@ -64,7 +64,7 @@ class Worker:
     def perform(self, request: Message) -> None:
         used: list[str] = []
         try:
-            with self.clock.running():
+            with self.timer.running():
                 target = self.find(request["target"])
                 arguments, options = unpack(request["arguments"], self.fetch)
                 with noting_use_of(request["without"], used):

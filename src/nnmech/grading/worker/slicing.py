@@ -1,7 +1,7 @@
 """Which statements of a file an answer depends on. No others are run.
 
 A notebook is mostly experiments, plots and full-size training runs. Leaving those out
-makes a check quick, and makes it immune to whatever goes wrong in them.
+makes a check quick, and independent of whatever goes wrong in them.
 """
 
 import ast
@@ -28,23 +28,25 @@ class Script:
 
     def __init__(self, statements: Sequence[Statement]) -> None:
         self.statements: list[Statement] = []
-        self._trials: set[int] = set()  # Those under `if __name__ == "__main__":`.
+        self._under_main: set[int] = set()  # Those under `if __name__ == "__main__":`.
         for statement in statements:
             node = statement.node
             if isinstance(node, ast.If) and ast.unparse(node.test) == _MAIN:
                 for inner in node.body:
-                    self._trials.add(len(self.statements))
+                    self._under_main.add(len(self.statements))
                     self.statements.append(
                         Statement(statement.place, inner.lineno, inner)
                     )
             else:
                 self.statements.append(statement)
         self._names = [_names(statement) for statement in self.statements]
-        # A trial run is only a last resort, for a name that nothing else defines.
-        outside = (n for i, n in enumerate(self._names) if i not in self._trials)
-        self._settled: set[str] = set().union(*(names.binds for names in outside))
-        for number in self._trials:
-            self._names[number].binds -= self._settled
+        # The main block counts only for a name that nothing else defines.
+        outside = (n for i, n in enumerate(self._names) if i not in self._under_main)
+        self._bound_outside_main: set[str] = set().union(
+            *(names.binds for names in outside)
+        )
+        for number in self._under_main:
+            self._names[number].binds -= self._bound_outside_main
 
     def definition(self, name: str, blank: str) -> tuple[int, Statement] | None:
         """The last statement to define `name`, ranked by how much it is an answer.
@@ -87,7 +89,8 @@ class Script:
         changeable = set().union(*(n.binds for s, n in pairs if _changeable(s.node)))
         effects = [self._effects(s, n, changeable) for s, n in pairs]
         return [
-            e - self._settled if i in self._trials else e for i, e in enumerate(effects)
+            e - self._bound_outside_main if i in self._under_main else e
+            for i, e in enumerate(effects)
         ]
 
     @cached_property

@@ -26,7 +26,7 @@ class OutOfTime(BaseException):
     """Not an Exception, so that a student's `except Exception` lets it through."""
 
 
-class Clock:
+class CpuTimer:
     """Interrupts the main thread when it has used up its processor time."""
 
     def __init__(self, limits: Limits) -> None:
@@ -46,7 +46,7 @@ class Clock:
         while True:
             time.sleep(0.05)
             late = time.process_time() - self._deadline
-            if late > self._seconds / 2:  # The interruptions are being swallowed.
+            if late > self._seconds / 2:  # The interruptions are being caught.
                 os._exit(OUT_OF_TIME)
             if late > 0:
                 # Only simulates SIGINT. A confined worker may send no real signal.
@@ -57,20 +57,20 @@ class Clock:
             raise OutOfTime(f"stopped after {self._seconds:g} s")
 
 
-class Printed(io.TextIOBase):
-    """Stands in for the screen, and keeps only the beginning."""
+class CapturedOutput(io.TextIOBase):
+    """Replaces the standard streams, and keeps only the beginning."""
 
     def __init__(self, limits: Limits) -> None:
-        self._room, self._text = limits.printed, ""
+        self._limit, self._text = limits.printed, ""
 
     def write(self, text: str) -> int:
-        if len(self._text) <= self._room:
-            self._text += text[: self._room + 1]
+        if len(self._text) <= self._limit:
+            self._text += text[: self._limit + 1]
         return len(text)
 
     def take(self) -> str:
         text, self._text = self._text, ""
-        return text if len(text) <= self._room else text[: self._room] + " …"
+        return text if len(text) <= self._limit else text[: self._limit] + " …"
 
 
 @contextmanager

@@ -52,7 +52,7 @@ def on_this_machine(
         backend="loky",
         return_as="generator_unordered",
         batch_size="auto" if batched else 1,
-        initializer=_end_with,
+        initializer=_exit_with_parent,
         initargs=(os.getpid(),),
     )
     left, crashes, singly = dict(tasks), 0, 0
@@ -67,8 +67,8 @@ def on_this_machine(
         except BrokenProcessPool as error:
             if error.__cause__:  # No crash: the function could not be unpickled.
                 raise
-            # A crash takes all the workers with it. To find the row to blame, solve
-            # the next ones singly, and more of them after every crash unexplained.
+            # A crash takes all the workers with it. To find the row that caused it,
+            # solve the next ones singly, and more after every crash unexplained.
             if singly:
                 del left[batch[0][0]]
                 yield Outcome.failure(batch[0][0], "its process crashed or was killed")
@@ -78,7 +78,7 @@ def on_this_machine(
                 singly = workers * 4**crashes
 
 
-def _end_with(parent: int) -> None:
+def _exit_with_parent(parent: int) -> None:
     """Make this worker stop when its sweep is killed, instead of solving on."""
 
     def watch() -> None:
