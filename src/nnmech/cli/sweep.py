@@ -47,7 +47,8 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
         "--solver",
         choices=["scikit-fem", "calculix"],
         default="scikit-fem",
-        help="what solves each case (default: %(default)s)",
+        help="what solves each case; scikit-fem, the default, is nnmech's own assembly "
+        "on scikit-fem's elements",
     )
     add("--scheduler", metavar="ADDRESS", help="solve on this Dask cluster")
     parser.set_defaults(run=_sweep)

@@ -1,4 +1,9 @@
-"""Linear elasticity in plane stress, in N, mm and MPa."""
+"""Linear elasticity in plane stress, in N, mm and MPa.
+
+This is the solver that ``nnmech sweep`` calls ``scikit-fem``. It is our own assembly on
+scikit-fem's elements: that library gives the shape functions, the mapping and the
+integration points. The stiffness matrix is built here, and SciPy solves the system.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
