@@ -44,6 +44,15 @@ def expect(
         hint: For a wrong value that none of the mistakes explains.
         rtol: The relative tolerance.
         atol: The absolute tolerance.
+
+    Examples:
+        >>> expect([[12], [20]], np.array([12.0, 20.0]))
+        >>> expect(3 + 4, 3 * 4, {"Multiply the sides.": 3 + 4})
+        Traceback (most recent call last):
+            ...
+        nnmech.grading.expectations.CheckFailed: expected: 12
+        got: 7
+        hint: Multiply the sides.
     """
     if _agrees(got, expected, rtol, atol):
         return
@@ -68,6 +77,14 @@ def require(condition: object, hint: str, *, expected: str = "", got: str = "") 
         hint: What is probably wrong, as a sentence for the student.
         expected: What should have been, such as ``"an RMSE below 0.5 MPa"``.
         got: What was instead. The student sees the returned value unless given.
+
+    Examples:
+        >>> rmse = 0.8
+        >>> require(rmse < 0.5, "Train for longer.", expected="an RMSE below 0.5 MPa")
+        Traceback (most recent call last):
+            ...
+        nnmech.grading.expectations.CheckFailed: expected: an RMSE below 0.5 MPa
+        hint: Train for longer.
     """
     if not condition:
         raise CheckFailed(hint, expected, got)
@@ -82,6 +99,10 @@ def numbers(
         got: What the answer returned, or a part of it.
         shape: The shape that it must have, apart from axes of length one.
         what: Names the value, if it is only a part.
+
+    Examples:
+        >>> numbers([[1], [2], [3]], shape=(3,))
+        array([1., 2., 3.])
     """
     array, template = _as_numbers(got), np.zeros(shape)
     if array is None or array.squeeze().shape != template.squeeze().shape:

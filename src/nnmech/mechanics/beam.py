@@ -14,6 +14,10 @@ def bending_stress(
         length: L, in mm.
         width: b, in mm.
         height: h, measured along the load, in mm.
+
+    Examples:
+        >>> print(bending_stress(load=120, length=200, width=12, height=[20, 10]))
+        [ 30. 120.]
     """
     length, width, height = _dimensions(length=length, width=width, height=height)
     moment = np.asarray(load, dtype=float) * length

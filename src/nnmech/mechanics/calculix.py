@@ -1,4 +1,11 @@
-"""Solve a model with CalculiX, by way of an input deck in Abaqus's format."""
+"""Solve a model with CalculiX, by way of an input deck in Abaqus's format.
+
+Examples:
+    >>> from nnmech.mechanics.cantilever import Cantilever
+    >>> text = deck(Cantilever().model())
+    >>> [line for line in text.splitlines() if line.startswith("*ELEMENT")]
+    ['*ELEMENT, TYPE=CPS8, ELSET=EALL']
+"""
 
 import os
 import re

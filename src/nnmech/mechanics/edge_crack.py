@@ -1,4 +1,10 @@
-"""A strip in tension with a crack in one edge."""
+"""A strip in tension with a crack in one edge.
+
+Examples:
+    >>> strip = EdgeCrack(width_mm=60, crack_mm=12, stress_MPa=100)
+    >>> round(strip.results().K_I_MPa_sqrt_m, 1)
+    26.5
+"""
 
 from dataclasses import dataclass, replace
 from math import sqrt

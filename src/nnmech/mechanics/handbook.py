@@ -26,6 +26,10 @@ def timoshenko_deflection(
 
     The shear coefficient of the rectangle is κ = 10(1 + ν)/(12 + 11ν). If the tip is
     `guided`, so that it cannot turn, the first term is FL³/12EI.
+
+    Examples:
+        >>> print(timoshenko_deflection(120, 250, 12, 20, 210_000, 0.3).round(3))
+        0.374
     """
     f, span, b, h, e, nu = _arrays(load, length, width, height, modulus, poisson)
     bending = f * span**3 / (np.where(guided, 12, 3) * e * b * h**3 / 12)
@@ -37,6 +41,10 @@ def howland_kt(diameter: ArrayLike, width: ArrayLike) -> Array:
     """Kt on the gross section of a long strip with a central hole, up to d/W = 0.5.
 
     A smooth curve through Howland's values, which have three digits.
+
+    Examples:
+        >>> print(howland_kt(diameter=30, width=100).round(2))
+        3.36
     """
     ratio = np.divide(*_arrays(diameter, width))
     if not np.all((ratio >= 0) & (ratio <= 0.5)):
@@ -49,6 +57,10 @@ def tada_intensity(stress: ArrayLike, crack: ArrayLike, width: ArrayLike) -> Arr
 
     K = σ√(πa)·Y, where Y = √(tan x / x)·[0.752 + 2.02 a/W + 0.37 (1 − sin x)³]/cos x
     and x = πa/2W.
+
+    Examples:
+        >>> print(tada_intensity(stress=100, crack=12, width=60).round(1))
+        26.5
     """
     sigma, a, w = _arrays(stress, crack, width)
     if not np.all((a > 0) & (a < w)):
@@ -80,6 +92,11 @@ def paris_life(
         exponent: m.
         points: How often to call `intensity`. The integrand is so smooth in ln a
             that four Gauss points are enough.
+
+    Examples:
+        >>> life = paris_life(lambda a: tada_intensity(100, a, 60), 12, 36)
+        >>> round(life, -3)
+        27000.0
     """
     if initial >= final:
         return 0.0

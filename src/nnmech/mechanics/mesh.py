@@ -89,6 +89,11 @@ def grid_mesh(
         across: The lines' positions in x, rising.
         up: The same in y.
         bend: Turns those positions into x and y, if they are other coordinates.
+
+    Examples:
+        >>> mesh = grid_mesh(np.array([0.0, 10.0, 30.0]), np.array([0.0, 5.0]))
+        >>> mesh.nodes.shape, mesh.elements.shape
+        ((13, 2), (2, 8))
     """
     columns, rows = len(across) - 1, len(up) - 1
     element_count(columns * rows)
@@ -111,6 +116,10 @@ def graded(length: float, size: float, growth: float) -> Array:
 
     Each is `growth` times as long as the last. Both numbers are lowered just enough
     for a whole number of elements to fit.
+
+    Examples:
+        >>> print(graded(length=15, size=1, growth=2).round(6))
+        [ 0.  1.  3.  7. 15.]
     """
     rate = max(growth - 1, 1e-9)
     span = log1p(rate * length / size)

@@ -1,4 +1,10 @@
-"""A plate in tension with a hole in its middle."""
+"""A plate in tension with a hole in its middle.
+
+Examples:
+    >>> plate = PlateWithHole(width_mm=100, diameter_mm=30, stress_MPa=100)
+    >>> round(plate.results().mises_max_MPa / 100, 1)  # Howland's Kt is 3.36.
+    3.4
+"""
 
 from dataclasses import dataclass
 from math import atan, log, pi

@@ -3,6 +3,12 @@
 This is the solver that ``nnmech sweep`` calls ``scikit-fem``. It is our own assembly on
 scikit-fem's elements: that library gives the shape functions, the mapping and the
 integration points. The stiffness matrix is built here, and SciPy solves the system.
+
+Examples:
+    >>> from nnmech.mechanics.cantilever import Cantilever
+    >>> solution = solve(Cantilever(length_mm=250, load_N=120).model())
+    >>> round(solution.largest_displacement, 2)
+    0.37
 """
 
 from collections.abc import Callable
@@ -86,7 +92,13 @@ Solver = Callable[[Model], Solution]
 
 
 def von_mises(stress: Array) -> Array:
-    """The von Mises stress, from an array whose last axis is (σxx, σyy, τxy)."""
+    """The von Mises stress, from an array whose last axis is (σxx, σyy, τxy).
+
+    Examples:
+        >>> tension, shear = [100, 0, 0], [0, 0, 100]
+        >>> print(von_mises(np.array([tension, shear])).round(1))
+        [100.  173.2]
+    """
     xx, yy, xy = np.moveaxis(stress, -1, 0)
     equivalent: Array = np.sqrt(xx**2 - xx * yy + yy**2 + 3 * xy**2)
     return equivalent

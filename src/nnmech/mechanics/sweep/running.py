@@ -57,6 +57,15 @@ def sweep(
 
     Raises:
         ValueError: If a setting is bad, or `out` holds anything but this sweep.
+
+    Examples:
+        >>> def spring(load_N, stiffness):
+        ...     return {"stretch_mm": load_N / stiffness}
+        >>> table = sweep(spring, {"load_N": (10, 50), "stiffness": 2}, 4, jobs=1)
+        >>> list(table)
+        ['sweep_case', 'load_N', 'stiffness', 'sweep_status', 'stretch_mm']
+        >>> table["sweep_status"].tolist()
+        ['ok', 'ok', 'ok', 'ok']
     """
     design = Design.check(ranges, each or {}, cases, seed)
     _check_call(function, design.inputs, jobs, scheduler)
