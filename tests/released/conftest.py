@@ -1,0 +1,2 @@
+# The stored checks are data, not tests.
+collect_ignore = ["stored"]
