@@ -1,5 +1,6 @@
 """What users stored with the released version opens whole. See README.md."""
 
+import inspect
 import json
 import runpy
 import shutil
@@ -13,11 +14,15 @@ from nnmech.mechanics.problem import Problem
 from tests.grading.course import nnmech
 from tests.programs import find
 
+# Older Pythons take an attribute for the global of that name, as in `subprocess.run`.
+# That changes the digest of CalculiX's solver, so there is a table from each kind.
+OLDER_PYTHON = "find" in inspect.getclosurevars(lambda text: text.find).globals
+CALCULIX = "calculix" if OLDER_PYTHON else "calculix-python-3.13"
 SWEEPS = {
     "cantilever": "cantilever --cases 3 --each mesh_mm=8,4",
     "plate-hole": "plate-hole --cases 6 --range width_mm=40 --range diameter_mm=20:60",
     "edge-crack": "edge-crack --cases 4 --seed 7",
-    "calculix": "cantilever --cases 4 --solver calculix",
+    CALCULIX: "cantilever --cases 4 --solver calculix",
 }
 
 
@@ -41,7 +46,7 @@ def resume(name, command):
 
 @pytest.mark.parametrize("name", SWEEPS)
 def test_a_sweep_of_a_problem_resumes(name, monkeypatch):
-    if name == "calculix":
+    if name == CALCULIX:
         find("ccx")
     # Every case has a Poisson's ratio of its own.
     made, validate = set(), Problem.__post_init__
