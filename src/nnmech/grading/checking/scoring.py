@@ -104,11 +104,8 @@ class Scorer:
             self._launcher.empty_scratch()
             flaw = f"The solution fails it too. {type(error).__name__}: {error}"
             self._solution_errors[item] = flaw if error else ""
-        return (
-            _fault(result, self._solution_errors[item])
-            if self._solution_errors[item]
-            else result
-        )
+        reason = self._solution_errors[item]
+        return _fault(result, reason) if reason else result
 
     def _run(
         self, item: pytest.Item, following: pytest.Item | None, client: WorkerClient
