@@ -10,12 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from nnmech.grading.sandbox.endings import Ending
 from nnmech.grading.sandbox.limits import Limits
 from nnmech.grading.sandbox.wire import Channel, Message, pack, unpack
 from nnmech.grading.worker.loading import Program, import_shared
 from nnmech.grading.worker.supervision import (
-    Clock,
-    Printed,
+    CapturedOutput,
+    CpuTimer,
+    OutOfTime,
     advice,
     explain,
     noting_use_of,
@@ -23,16 +25,16 @@ from nnmech.grading.worker.supervision import (
 
 
 class Worker:
-    """Answers the scorer's requests until it hangs up."""
+    """Answers the scorer's requests until it closes the channel."""
 
     def __init__(self, channel: Channel, limits: Limits) -> None:
         self.channel = channel
-        self.clock, self.printed = Clock(limits), Printed(limits)
+        self.timer, self.printed = CpuTimer(limits), CapturedOutput(limits)
         self.objects: list[object] = []
         warnings.simplefilter("ignore")
         sys.stdin, sys.stdout, sys.stderr = io.StringIO(), self.printed, self.printed
         channel.send(ready=True)
-        self.program = Program(channel.receive()["files"], self.clock)
+        self.program = Program(channel.receive()["files"], self.timer)
 
     def serve(self) -> None:
         while True:
@@ -47,9 +49,8 @@ class Worker:
         libraries = self.program.libraries_for(names)
         if libraries and request["may_ask"]:
             return {"libraries": libraries}
-        for (
-            library
-        ) in libraries:  # On a slow computer this must not count as their time.
+        # On a slow computer this must not count as the student's time.
+        for library in libraries:
             import_shared(library)
         # An answer that draws unseeded numbers should score the same every time.
         random.seed(0)
@@ -63,7 +64,7 @@ class Worker:
     def perform(self, request: Message) -> None:
         used: list[str] = []
         try:
-            with self.clock.running():
+            with self.timer.running():
                 target = self.find(request["target"])
                 arguments, options = unpack(request["arguments"], self.fetch)
                 with noting_use_of(request["without"], used):
@@ -72,8 +73,12 @@ class Worker:
             self.channel.send(value=value, used=used, printed=self.printed.take())
         except BaseException as error:
             text = explain(error, self.program.places) + self.program.cause_of(error)
+            ending = Ending.TIME.name if isinstance(error, OutOfTime) else None
             self.channel.send(
-                error=text, hint=advice(error), printed=self.printed.take()
+                error=text,
+                ending=ending,
+                hint=advice(error),
+                printed=self.printed.take(),
             )
 
     def find(self, target: list[Any]) -> Any:

@@ -4,7 +4,7 @@ This is for good feedback. Code that sets out to defeat it meets the confinement
 the scorer's own clock.
 """
 
-import _thread
+import ctypes
 import io
 import linecache
 import os
@@ -18,14 +18,15 @@ from contextlib import contextmanager
 from math import inf
 from types import CodeType, FrameType
 
-from nnmech.grading.sandbox.limits import OUT_OF_TIME, Limits
+from nnmech.grading.sandbox.endings import OUT_OF_TIME
+from nnmech.grading.sandbox.limits import Limits
 
 
 class OutOfTime(BaseException):
     """Not an Exception, so that a student's `except Exception` lets it through."""
 
 
-class Clock:
+class CpuTimer:
     """Interrupts the main thread when it has used up its processor time."""
 
     def __init__(self, limits: Limits) -> None:
@@ -45,30 +46,31 @@ class Clock:
         while True:
             time.sleep(0.05)
             late = time.process_time() - self._deadline
-            if late > self._seconds / 2:  # The interruptions are being swallowed.
+            if late > self._seconds / 2:  # The interruptions are being caught.
                 os._exit(OUT_OF_TIME)
             if late > 0:
-                _thread.interrupt_main()
+                # Only simulates SIGINT. A confined worker may send no real signal.
+                ctypes.pythonapi.PyErr_SetInterrupt()
 
     def _interrupt(self, number: int, frame: FrameType | None) -> None:
         if time.process_time() > self._deadline:
             raise OutOfTime(f"stopped after {self._seconds:g} s")
 
 
-class Printed(io.TextIOBase):
-    """Stands in for the screen, and keeps only the beginning."""
+class CapturedOutput(io.TextIOBase):
+    """Replaces the standard streams, and keeps only the beginning."""
 
     def __init__(self, limits: Limits) -> None:
-        self._room, self._text = limits.printed, ""
+        self._limit, self._text = limits.printed, ""
 
     def write(self, text: str) -> int:
-        if len(self._text) <= self._room:
-            self._text += text[: self._room + 1]
+        if len(self._text) <= self._limit:
+            self._text += text[: self._limit + 1]
         return len(text)
 
     def take(self) -> str:
         text, self._text = self._text, ""
-        return text if len(text) <= self._room else text[: self._room] + " …"
+        return text if len(text) <= self._limit else text[: self._limit] + " …"
 
 
 @contextmanager
@@ -123,8 +125,6 @@ def explain(error: BaseException, places: Collection[str]) -> str:
 def advice(error: BaseException) -> str:
     """A hint for the errors that come of being checked rather than run."""
     match error:
-        case OutOfTime():
-            return "It ran out of time. Look for a loop that never ends."
         case NotImplementedError():
             return "Replace the starter's `raise` line with your answer."
         case SystemExit():

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import asdict, is_dataclass
 from functools import partial
 from math import isfinite
@@ -10,7 +11,6 @@ from threading import Thread
 from typing import Any, NamedTuple
 
 from joblib import Parallel, cpu_count, delayed
-from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from nnmech.mechanics.design import Value
 
@@ -52,7 +52,7 @@ def on_this_machine(
         backend="loky",
         return_as="generator_unordered",
         batch_size="auto" if batched else 1,
-        initializer=_end_with,
+        initializer=_exit_with_parent,
         initargs=(os.getpid(),),
     )
     left, crashes, singly = dict(tasks), 0, 0
@@ -64,9 +64,11 @@ def on_this_machine(
                 del left[outcome.row]
                 yield outcome
             singly = max(singly - 1, 0)
-        except TerminatedWorkerError:
-            # A crash takes all the workers with it. To find the row to blame, solve
-            # the next ones singly, and more of them after every crash unexplained.
+        except BrokenProcessPool as error:
+            if error.__cause__:  # No crash: the function could not be unpickled.
+                raise
+            # A crash takes all the workers with it. To find the row that caused it,
+            # solve the next ones singly, and more after every crash unexplained.
             if singly:
                 del left[batch[0][0]]
                 yield Outcome.failure(batch[0][0], "its process crashed or was killed")
@@ -76,7 +78,7 @@ def on_this_machine(
                 singly = workers * 4**crashes
 
 
-def _end_with(parent: int) -> None:
+def _exit_with_parent(parent: int) -> None:
     """Make this worker stop when its sweep is killed, instead of solving on."""
 
     def watch() -> None:
