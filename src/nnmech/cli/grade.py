@@ -1,6 +1,7 @@
 """`nnmech grade`, `nnmech handout` and `nnmech gradescope`, for instructors."""
 
 import argparse
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -93,10 +94,11 @@ def _grade(options: argparse.Namespace) -> int:
     seed = choose_seed(out) if options.seed is None else options.seed
     jobs = cpu_count() if options.jobs is None else options.jobs
 
+    pause = 0.1 if sys.stderr.isatty() else 10  # A log needs few lines.
     tqdm.monitor_interval = 0  # A process that forks should have no other threads.
     with (
         open_class(options.submissions, out) as students,
-        tqdm(total=len(students), unit=" students", disable=None) as bar,
+        tqdm(total=len(students), unit=" students", mininterval=pause) as bar,
     ):
         records = grade_class(
             students, exercises, out, seed, isolation, jobs, bar.update
