@@ -10,9 +10,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from nnmech import nn
 from nnmech.surrogate import Surrogate
 from nnmech.surrogate.models.features import Features, Logarithms
-from nnmech.surrogate.models.member import Recipe, Trainee
 from nnmech.surrogate.splits import deal, hold_back, label_cases
 from nnmech.surrogate.training import fitting, selection
+from nnmech.surrogate.training.trainable import Recipe, Trainee
 from tests.benchmarks import made_up_tables
 from tests.surrogate.beams import INPUTS, beams, formula, rmse
 

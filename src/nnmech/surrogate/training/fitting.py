@@ -12,8 +12,9 @@ from nnmech.nn.arrays import Array, rms
 from nnmech.surrogate.models.committee import Committee
 from nnmech.surrogate.models.features import one_hot
 from nnmech.surrogate.models.intervals import FEWEST_ROWS, Band
-from nnmech.surrogate.models.trees import Steps, boost
+from nnmech.surrogate.models.trees import Steps
 from nnmech.surrogate.splits import Labels, Mask, deal, hold_back
+from nnmech.surrogate.training.boosting import boost
 from nnmech.surrogate.training.selection import STEPS, Chooser, Rows
 from nnmech.surrogate.training.trainable import Trainee
 
