@@ -12,7 +12,7 @@ from nnmech.surrogate import Surrogate
 from nnmech.surrogate.models.features import Features, Logarithms
 from nnmech.surrogate.splits import deal, hold_back, label_cases
 from nnmech.surrogate.training import fitting, selection
-from nnmech.surrogate.training.trainable import Recipe, Trainee
+from nnmech.surrogate.training.trainable import Hyperparameters, TrainableMember
 from tests.benchmarks import made_up_tables
 from tests.surrogate.beams import INPUTS, beams, formula, rmse
 
@@ -113,9 +113,9 @@ def test_the_choices_are_made_on_whole_groups(monkeypatch):
 
     def spy(training, held, *rest):
         seen.append((set(training.x[:, 1]), set(held.x[:, 1])))
-        return selection.Chooser(training, held, *rest)
+        return selection.ModelSelector(training, held, *rest)
 
-    monkeypatch.setattr(fitting, "Chooser", spy)
+    monkeypatch.setattr(fitting, "ModelSelector", spy)
     table = beams(120).assign(length_mm=np.repeat(np.linspace(300, 600, 20), 6))
     Surrogate().fit(table[INPUTS], formula(table), groups=table.length_mm)
     ((training, held),) = seen
@@ -134,7 +134,9 @@ def test_a_members_derivatives_match_finite_differences(logarithmic):
     random = np.random.default_rng(0)
     x, y = random.uniform(1, 2, (7, 3)), random.uniform(1, 2, 7)
     features = Features.fit(x, np.zeros(3, int), Logarithms.none(3))
-    model = Trainee(Recipe(features, logarithmic, 0.0, (4, 3)), x, y, random)
+    model = TrainableMember(
+        Hyperparameters(features, logarithmic, 0.0, (4, 3)), x, y, random
+    )
     data = random.uniform(0.5, 1, (7, 4)), y[:, None]
     objective, slopes = nn.Objective(model), []
     for step in 1e-6 * np.eye(model.parameters.size):

@@ -32,6 +32,11 @@ def test_a_version_1_file_still_gives_its_answers():
     pd.testing.assert_frame_equal(results, expected, rtol=1e-9, check_dtype=False)
 
 
+def test_a_version_1_file_is_written_back_byte_for_byte(tmp_path):
+    Surrogate.load(VERSION_1).save(tmp_path / "model")
+    assert (tmp_path / "model").read_bytes() == VERSION_1.read_bytes()
+
+
 def test_damage_anywhere_is_noticed(tmp_path):
     content, path = VERSION_1.read_bytes(), tmp_path / "model"
     damaged = [b"", b"load,stress\n1,2\n", content[:-1], content[:100]]

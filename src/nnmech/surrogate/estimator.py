@@ -20,7 +20,7 @@ from nnmech.surrogate.columns import Column, encode, unit_in
 from nnmech.surrogate.domain.ranges import Domain, OutsideDomainError
 from nnmech.surrogate.models.committee import Committee
 from nnmech.surrogate.models.features import Features, Logarithms
-from nnmech.surrogate.models.intervals import Band
+from nnmech.surrogate.models.intervals import PredictionBand
 from nnmech.surrogate.models.member import Member
 from nnmech.surrogate.physics import Check, Finding, Search
 from nnmech.surrogate.splits import label_cases
@@ -193,7 +193,7 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
         committee = Committee((member,), np.ones(1))
         x_held = encode(columns, as_frame(held_back[0], columns))
         _, y_held, _ = read_targets(held_back[1], len(x_held))
-        band = Band.fit(committee.predict(x), values[:, 0])
+        band = PredictionBand.fit(committee.predict(x), values[:, 0])
         band = band.calibrate(committee.predict(x_held), y_held[:, 0])
         targets = targets if target is None else (Column(target, unit_in(target)),)
         domain = Domain.fit(columns, x)

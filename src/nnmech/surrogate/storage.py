@@ -13,13 +13,13 @@ from safetensors.numpy import save
 from nnmech import nn
 from nnmech.files import write_atomically
 from nnmech.surrogate.columns import Column
-from nnmech.surrogate.domain.combinations import Gap, Neighbourhood, Tie
+from nnmech.surrogate.domain.combinations import Collinearity, Gap, Neighbourhood
 from nnmech.surrogate.domain.ranges import Domain
 from nnmech.surrogate.models.committee import Committee
 from nnmech.surrogate.models.features import Features, Logarithms
-from nnmech.surrogate.models.intervals import Band
+from nnmech.surrogate.models.intervals import PredictionBand
 from nnmech.surrogate.models.member import Member
-from nnmech.surrogate.models.trees import Steps
+from nnmech.surrogate.models.trees import BoostedTrees
 
 VERSION = 1
 KEY = "nnmech-surrogate"
@@ -32,19 +32,32 @@ class Fitted:
     domain: Domain
     targets: tuple[Column, ...]
     committees: tuple[Committee, ...]
-    bands: tuple[Band, ...]
+    bands: tuple[PredictionBand, ...]
     named: bool  #: Whether the inputs came with names.
     flat: bool  #: Whether the target came as one flat column.
 
 
-#: All that a file can ask to have built. Their names and fields are the format.
+#: All that a file can ask to have built, each under its name in the file. These names
+#: and the classes' fields, in their order, are the format.
 _PARTS: dict[str, Any] = {
-    part.__name__: part
-    for part in (
-        *(Fitted, Column, Band, Committee, Member, Steps, Features, Logarithms),
-        *(Domain, Gap, Neighbourhood, Tie, nn.Scaler),
-    )
+    "Fitted": Fitted,
+    "Column": Column,
+    "Band": PredictionBand,
+    "Committee": Committee,
+    "Member": Member,
+    "Steps": BoostedTrees,
+    "Features": Features,
+    "Logarithms": Logarithms,
+    "Domain": Domain,
+    "Gap": Gap,
+    "Neighbourhood": Neighbourhood,
+    "Tie": Collinearity,
+    "Scaler": nn.Scaler,
 }
+_KINDS = {part: kind for kind, part in _PARTS.items()}
+#: The fields that have another name in the file.
+_KEYS = {"trees": "steps", "collinearities": "ties"}
+_FIELDS = {key: field for field, key in _KEYS.items()}
 
 
 def write_model(model: Fitted, path: Path) -> None:
@@ -100,11 +113,12 @@ def _flatten(value: Any, arrays: dict[str, Any]) -> Any:
             "activations": [_name(layer.activation) for layer in ends],
             "parameters": _flatten(value.parameters, arrays),
         }
-    if type(value) in _PARTS.values():
+    if type(value) in _KINDS:
         parts = {
-            f.name: _flatten(getattr(value, f.name), arrays) for f in fields(value)
+            _KEYS.get(f.name, f.name): _flatten(getattr(value, f.name), arrays)
+            for f in fields(value)
         }
-        return {"type": type(value).__name__, **parts}
+        return {"type": _KINDS[type(value)], **parts}
     return value
 
 
@@ -113,7 +127,7 @@ def _build(value: Any, arrays: dict[str, Any]) -> Any:
         return tuple(_build(item, arrays) for item in value)
     if not isinstance(value, dict):
         return value
-    parts = {key: _build(item, arrays) for key, item in value.items()}
+    parts = {_FIELDS.get(key, key): _build(item, arrays) for key, item in value.items()}
     kind = parts.pop("type")
     if kind == "array":
         return arrays[parts["name"]]

@@ -22,7 +22,7 @@ MOST_CENTRES = 400
 
 
 @dataclass(frozen=True)
-class Tie:
+class Collinearity:
     """A sum or product of inputs that hardly varied, as of a mixture's shares."""
 
     inputs: tuple[int, ...]  #: Those that take a notable part.
@@ -38,7 +38,7 @@ class Tie:
             return ()
         # The least variance that independent inputs show in any direction by chance.
         chance = (1 - np.sqrt(len(free) / draws[free].min())) ** 2
-        ties = []
+        found = []
         for logarithms in (
             Logarithms.none(x.shape[1]),
             Logarithms.where_possible(x, categories),
@@ -54,8 +54,8 @@ class Tie:
                 margin = 0.25 * np.ptp(along) + 0.05
                 inputs = free[np.abs(axis) > 0.2 * np.abs(axis).max()].tolist()
                 ends = float(along.min() - margin), float(along.max() + margin)
-                ties.append(cls(tuple(inputs), logarithms, direction, *ends))
-        return tuple(ties)
+                found.append(cls(tuple(inputs), logarithms, direction, *ends))
+        return tuple(found)
 
     def refuses(self, x: Array) -> Mask:
         along = self.logarithms.apply(x) @ self.direction

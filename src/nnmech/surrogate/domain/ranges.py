@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from nnmech.nn.arrays import Array, blocks
 from nnmech.surrogate.columns import Column, quoted
-from nnmech.surrogate.domain.combinations import Gap, Neighbourhood, Tie
+from nnmech.surrogate.domain.combinations import Collinearity, Gap, Neighbourhood
 from nnmech.surrogate.models.features import Logarithms
 
 #: An input with no more values than this, each used again and again, was set to them.
@@ -28,7 +28,7 @@ class Domain:
     seen: Array  #: Shape (2, inputs): the least and greatest training values.
     limits: Array  #: Likewise, with the margin that random sampling calls for.
     logarithms: Logarithms
-    ties: tuple[Tie, ...]
+    collinearities: tuple[Collinearity, ...]
     gaps: tuple[Gap, ...]
     neighbourhood: Neighbourhood
 
@@ -54,7 +54,7 @@ class Domain:
             seen,
             limits,
             logarithms,
-            Tie.find(x, categories, draws),
+            Collinearity.find(x, categories, draws),
             Gap.find(unit, categories, draws),
             Neighbourhood.fit(unit, categories, draws, levels),
         )
@@ -101,8 +101,8 @@ class Domain:
             return f"but was always {low:.8g} in training"
         return f"outside the training range {low:.6g} to {high:.6g}"
 
-    def _rules(self) -> list[Tie | Gap | Neighbourhood]:
-        return [*self.gaps, *self.ties, self.neighbourhood]
+    def _rules(self) -> list[Collinearity | Gap | Neighbourhood]:
+        return [*self.gaps, *self.collinearities, self.neighbourhood]
 
     def _objections(self, x: Array) -> NDArray[np.intp]:
         """For each row the input, or else the rule, that refuses it; −1 for none."""
@@ -113,7 +113,9 @@ class Domain:
             within = np.clip(x[rows], *self.limits)
             unit = _unit(within, self.logarithms, self.seen)
             for number, rule in enumerate(self._rules(), start=x.shape[1]):
-                refused = rule.refuses(within if isinstance(rule, Tie) else unit)
+                refused = rule.refuses(
+                    within if isinstance(rule, Collinearity) else unit
+                )
                 found[refused & (found < 0)] = number
             objections[rows] = found
         return objections

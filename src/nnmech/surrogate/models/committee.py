@@ -7,16 +7,16 @@ import numpy as np
 from nnmech.nn.arrays import Array, blocks
 from nnmech.surrogate.models.features import one_hot
 from nnmech.surrogate.models.member import Member
-from nnmech.surrogate.models.trees import Steps
+from nnmech.surrogate.models.trees import BoostedTrees
 
 
 @dataclass(frozen=True)
 class Committee:
-    """A weighted mean of networks, plus any look-up tables."""
+    """A weighted mean of networks, plus any boosted trees."""
 
     members: tuple[Member, ...]
     weights: Array  #: Each member's share.
-    steps: Steps = field(default_factory=lambda: Steps.join([]))
+    trees: BoostedTrees = field(default_factory=lambda: BoostedTrees.join([]))
     offset: float = 0.0
 
     @property
@@ -30,10 +30,10 @@ class Committee:
         for rows in blocks(len(x), 2048):
             for member, weight in zip(self.members, self.weights, strict=True):
                 total[rows] += weight * member.predict(x[rows])
-        if len(self.steps.entries):
+        if len(self.trees.entries):
             categories = self.members[0].features.categories
             for rows in blocks(len(x), 32_768):
-                total[rows] += self.steps.predict(one_hot(x[rows], categories))
+                total[rows] += self.trees.predict(one_hot(x[rows], categories))
         return total
 
     def effects(self, x: Array, random: np.random.Generator) -> Array:
@@ -51,8 +51,8 @@ class Committee:
             kind if kinds.count(kind) == 1 else f"{kinds.count(kind)} × {kind}"
             for kind in dict.fromkeys(kinds)
         ]
-        if len(self.steps.entries):
-            parts.append(f"{len(self.steps.entries)} look-up tables for steps")
+        if len(self.trees.entries):
+            parts.append(f"{len(self.trees.entries)} look-up tables for steps")
         return "; ".join(parts)
 
 
@@ -60,7 +60,9 @@ def _describe(member: Member) -> str:
     sizes = member.network.layer_sizes
     name = f"{'-'.join(map(str, sizes))} network" if len(sizes) > 2 else "linear trend"
     logs = int(
-        np.count_nonzero(member.features.logarithms.sign * member.features.matter())
+        np.count_nonzero(
+            member.features.logarithms.sign * member.features.used_inputs()
+        )
     )
     what = [f"{logs} input{'s' * (logs > 1)}"] * (logs > 0)
     what += ["the target"] * member.logarithmic

@@ -81,7 +81,7 @@ class Features:
         """The same features, of the marked inputs alone."""
         return replace(self, used=np.flatnonzero(inputs[sources(self.categories)]))
 
-    def matter(self) -> Mask:
+    def used_inputs(self) -> Mask:
         """Which inputs are used."""
         inputs = np.arange(len(self.categories))
         return np.isin(inputs, sources(self.categories)[self.used])

@@ -14,7 +14,7 @@ FEWEST_ROWS = 9
 
 
 @dataclass(frozen=True)
-class Band:
+class PredictionBand:
     """The half-width of the interval, as a function of the prediction."""
 
     lowest: float  #: The smallest prediction on the training rows.

@@ -1,8 +1,8 @@
-"""Boosted look-up tables, for jumps and local detail that smooth networks blur.
+"""Boosted oblivious trees, for jumps and local detail that smooth networks blur.
 
-Each table asks a few questions "is this input above that value?" and looks up a small
-correction under the answers. It is a decision tree that asks the same question across
-a whole level, which lets NumPy evaluate it quickly.
+An oblivious tree asks one question, "is this input above that value?", across a whole
+level. So it is a look-up table, with a small correction under each set of answers,
+which NumPy evaluates quickly.
 """
 
 from collections.abc import Sequence
@@ -16,12 +16,12 @@ from nnmech.surrogate.splits import Labels
 
 
 @dataclass(frozen=True)
-class Steps:
-    """A sum of look-up tables."""
+class BoostedTrees:
+    """A sum of oblivious trees."""
 
-    features: Labels  #: Shape (tables, questions): what each question is about.
+    features: Labels  #: Shape (trees, questions): what each question is about.
     thresholds: Array  #: Likewise: the value that it is compared with.
-    entries: Array  #: Shape (tables, 2**questions), in the target's unit.
+    entries: Array  #: Shape (trees, 2**questions), in the target's unit.
 
     @classmethod
     def join(cls, parts: Sequence[Self], weight: float = 1.0) -> Self:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from nnmech.nn.arrays import Array
-from nnmech.surrogate.models.trees import Steps
+from nnmech.surrogate.models.trees import BoostedTrees
 from nnmech.surrogate.splits import Labels
 
 RATE = 0.12
@@ -14,8 +14,8 @@ BINS = 256
 PRIOR_ROWS = 2.0
 
 
-def boost(x: Array, y: Array, random: np.random.Generator) -> Iterator[Steps]:
-    """Yield table after table, each fitted to what those before it leave of `y`."""
+def boost(x: Array, y: Array, random: np.random.Generator) -> Iterator[BoostedTrees]:
+    """Yield tree after tree, each fitted to what those before it leave of `y`."""
     rows, width = x.shape
     depth = 6 if rows < 2500 else 8
     asked = min(width, max(3, (width + 1) // 2))
@@ -40,7 +40,7 @@ def boost(x: Array, y: Array, random: np.random.Generator) -> Iterator[Steps]:
             counts = np.bincount(entry, minlength=2**depth) + PRIOR_ROWS
             entries = RATE * np.bincount(entry, left[0], 2**depth) / counts
             left -= entries[entry]
-            yield Steps(
+            yield BoostedTrees(
                 np.array([features]), edges[features, cuts][None], entries[None]
             )
 

@@ -8,7 +8,7 @@ from nnmech.nn.arrays import Array
 from nnmech.surrogate.splits import Labels
 
 
-class _Remembering(nn.Objective):
+class _CachingObjective(nn.Objective):
     """Keeps the curvature of the last step, which the rule needs too."""
 
     def normal_equations(self, inputs: Array, targets: Array) -> tuple[Array, Array]:
@@ -19,54 +19,56 @@ class _Remembering(nn.Objective):
 class Evidence(nn.LevenbergMarquardt):
     """Gives each family of weights the decay under which the data are most probable.
 
-    The data pin down γ of a family's weights, and its decay becomes γ·noise² / Σw².
+    The data determine γ of a family's weights, and its decay becomes γ·noise² / Σw².
     So the weights of an input that does not matter are drawn to zero, and data
     without noise are fitted with almost no penalty.
 
     Args:
         families: For each parameter, the number of its family.
         decay: The penalty on each parameter, which is updated in place.
-        caution: Multiplies the decay that the rule asks for.
-        settle: Steps to take before the first update. A network that has learned
+        decay_factor: Multiplies the decay that the rule asks for.
+        warm_up: Steps to take before the first update. A network that has learned
             nothing yet would have all of its weights drawn to zero.
     """
 
     def __init__(
-        self, families: Labels, decay: Array, caution: float, settle: int
+        self, families: Labels, decay: Array, decay_factor: float, warm_up: int
     ) -> None:
         super().__init__()
         self.families, self.decay = families, decay
-        self.caution, self.settle = caution, settle
+        self.decay_factor, self.warm_up = decay_factor, warm_up
 
     def start(self, size: int) -> None:
         super().start(size)
         self.steps, self.last_error = 0, np.inf
 
     def step(self, objective: nn.Objective, inputs: Array, targets: Array) -> bool:
-        own = _Remembering(objective.model)
+        own = _CachingObjective(objective.model)
         own.decay = self.decay
         moved = super().step(own, inputs, targets)
         self.steps += 1
-        if moved and (self.steps < self.settle or self.steps % 3):
+        if moved and (self.steps < self.warm_up or self.steps % 3):
             return True
         error = own.error(inputs, targets)
         self._update(own, error, len(inputs))
         if not moved:
             self.damping = self.initial_damping
-        settled = abs(self.last_error - error) <= 3e-4 * error + 1e-16
+        converged = abs(self.last_error - error) <= 3e-4 * error + 1e-16
         self.last_error = error
-        return not settled
+        return not converged
 
-    def _update(self, objective: _Remembering, error: float, rows: int) -> None:
+    def _update(self, objective: _CachingObjective, error: float, rows: int) -> None:
         factor, failed = lapack.dpotrf(objective.curvature, lower=True)
         if failed:  # Rounding has swamped the decay, so there is too little of it.
             self.decay *= 10
             return
         inverse, _ = lapack.dtrtri(factor, lower=True, overwrite_c=True)
-        pinned = np.clip(1 - self.decay * np.einsum("ij,ij->j", inverse, inverse), 0, 1)
-        noise = 2 * error / max(rows - pinned.sum(), 0.05 * rows)
-        gamma = np.bincount(self.families, pinned)
+        determined = np.clip(
+            1 - self.decay * np.einsum("ij,ij->j", inverse, inverse), 0, 1
+        )
+        noise = 2 * error / max(rows - determined.sum(), 0.05 * rows)
+        gamma = np.bincount(self.families, determined)
         size = np.bincount(self.families, objective.model.parameters**2)
-        wanted = self.caution * noise * (gamma + 0.1) / (size + 1e-4)
+        wanted = self.decay_factor * noise * (gamma + 0.1) / (size + 1e-4)
         limited = np.clip(wanted[self.families], self.decay / 10, self.decay * 3)
         self.decay[:] = np.maximum(limited, 1e-13)

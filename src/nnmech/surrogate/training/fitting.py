@@ -11,23 +11,23 @@ from scipy.optimize import nnls
 from nnmech.nn.arrays import Array, rms
 from nnmech.surrogate.models.committee import Committee
 from nnmech.surrogate.models.features import one_hot
-from nnmech.surrogate.models.intervals import FEWEST_ROWS, Band
-from nnmech.surrogate.models.trees import Steps
+from nnmech.surrogate.models.intervals import FEWEST_ROWS, PredictionBand
+from nnmech.surrogate.models.trees import BoostedTrees
 from nnmech.surrogate.splits import Labels, Mask, deal, hold_back
 from nnmech.surrogate.training.boosting import boost
-from nnmech.surrogate.training.selection import STEPS, Chooser, Rows
-from nnmech.surrogate.training.trainable import Trainee
+from nnmech.surrogate.training.selection import STEPS, ModelSelector, Rows
+from nnmech.surrogate.training.trainable import TrainableMember
 
 #: More rows than these would make the choices slower, but no better.
 MOST_HELD_BACK = 3000
 MOST_FOR_CHOOSING = 10_000
-MOST_TABLES = 1000
+MOST_TREES = 1000
 
 
-class Plan(NamedTuple):
-    """How many look-up tables to add to the networks, and their shares.
+class TreePlan(NamedTuple):
+    """How many trees to add to the networks, and their shares.
 
-    One series of tables starts from nothing, and one from the networks' prediction.
+    One series of trees starts from nothing, and one from the networks' prediction.
     """
 
     counts: tuple[int, ...] = (0, 0)
@@ -36,7 +36,7 @@ class Plan(NamedTuple):
 
 def fit_target(
     x: Array, y: Array, categories: Labels, cases: Labels, seed: int
-) -> tuple[Committee, Band]:
+) -> tuple[Committee, PredictionBand]:
     """The model of `y`, and its intervals. No case is split between two roles."""
     random = np.random.default_rng(seed)
     share = 0.2 if len(y) < 2000 else 0.15
@@ -46,28 +46,30 @@ def fit_target(
     rest = np.flatnonzero(~back)
     some = random.permutation(rest)[:MOST_FOR_CHOOSING]
     held = Rows(x[back], y[back])
-    chooser = Chooser(Rows(x[some], y[some]), held, cases[back], categories, random)
-    trainees, shares = chooser.choose()
+    selector = ModelSelector(
+        Rows(x[some], y[some]), held, cases[back], categories, random
+    )
+    trainables, shares = selector.choose()
 
     training, everything = Rows(x[rest], y[rest]), Rows(x, y)
     long = len(rest) > len(some)
-    smooth = _committee(trainees, shares, training if long else None)
-    plan, whole = _plan_steps(smooth, chooser.training, chooser)
+    smooth = _committee(trainables, shares, training if long else None)
+    plan, whole = _plan_trees(smooth, selector.training, selector)
     if long and whole is not smooth:
-        plan, whole = _plan_steps(smooth, training, chooser)
+        plan, whole = _plan_trees(smooth, training, selector)
     fitted, predicted = smooth.predict(training.x), whole.predict(held.x)
-    band = Band.fit(fitted, training.y).calibrate(predicted, held.y)
+    band = PredictionBand.fit(fitted, training.y).calibrate(predicted, held.y)
     if long:
         return whole, band
     # Where the error comes from a lack of rows and not from noise, the last training
     # below cuts it much, and the held-back errors so far overstate it.
-    scarce = rms(fitted - training.y) < 0.7 * rms(predicted - held.y)
+    overfitted = rms(fitted - training.y) < 0.7 * rms(predicted - held.y)
 
     def unseen(rows: Mask, folds: int) -> Array:
         """Each fold of `rows`, as predicted by a copy that trains on all others."""
         fold, result = deal(cases, rows, folds, random), np.empty(len(y))
         for part in (fold == number for number in range(fold.max() + 1)):
-            copy = _committee(deepcopy(trainees), shares, Rows(x[~part], y[~part]))
+            copy = _committee(deepcopy(trainables), shares, Rows(x[~part], y[~part]))
             result[part] = copy.predict(x[part])
         return result[rows]
 
@@ -75,76 +77,82 @@ def fit_target(
     if quick and smooth.is_trend:
         # A trend keeps no trace of its earlier training, so any row can be held back.
         band = band.calibrate(unseen(np.ones(len(y), bool), 10), y)
-    elif quick and scarce:
+    elif quick and overfitted:
         band = band.calibrate(unseen(back, 2), held.y)
 
     # The held-back rows have done their work, and can now improve the weights too.
-    smooth = _committee(trainees, shares, everything)
+    smooth = _committee(trainables, shares, everything)
     series = [
-        Steps.join(
+        BoostedTrees.join(
             list(islice(boost(one_hot(x, categories), y - start, random), count))
         )
         for start, count in zip((y.mean(), smooth.predict(x)), plan.counts, strict=True)
     ]
-    return _with_steps(smooth, series, plan, float(y.mean())), band
+    return _with_trees(smooth, series, plan, float(y.mean())), band
 
 
-def _committee(trainees: list[Trainee], shares: Array, rows: Rows | None) -> Committee:
+def _committee(
+    trainables: list[TrainableMember], shares: Array, rows: Rows | None
+) -> Committee:
     """The networks as they are, or after some more training on `rows`."""
     if rows is not None:
-        for trainee in trainees:
-            trainee.train(*rows, STEPS // 4)
-    return Committee(tuple(t.member() for t in trainees), shares)
+        for trainable in trainables:
+            trainable.train(*rows, STEPS // 4)
+    return Committee(tuple(t.member() for t in trainables), shares)
 
 
-def _plan_steps(
-    smooth: Committee, training: Rows, chooser: Chooser
-) -> tuple[Plan, Committee]:
-    """Add look-up tables if the held-back rows clearly gain by them."""
+def _plan_trees(
+    smooth: Committee, training: Rows, selector: ModelSelector
+) -> tuple[TreePlan, Committee]:
+    """Add trees if the held-back rows clearly gain by them."""
     categories = smooth.members[0].features.categories
-    x, x_held = (one_hot(rows.x, categories) for rows in (training, chooser.held))
+    x, x_held = (one_hot(rows.x, categories) for rows in (training, selector.held))
     mean = float(training.y.mean())
-    plain = smooth.predict(chooser.held.x) - chooser.held.y
-    to_beat = rms(chooser.weigh(plain))
-    # Where no network could improve on a trend, a gain is more likely to be luck.
-    hope, doubt = (20, 2.5) if smooth.is_trend else (90, 1.4)
+    plain = smooth.predict(selector.held.x) - selector.held.y
+    to_beat = rms(selector.weigh(plain))
+    # Where no network could improve on a trend, a gain is more likely to be chance.
+    catch_up, standard_errors = (20, 2.5) if smooth.is_trend else (90, 1.4)
     series, outcomes = [], [plain]
     for start, residuals in [
-        (np.array(mean), mean - chooser.held.y),
+        (np.array(mean), mean - selector.held.y),
         (smooth.predict(training.x), plain),
     ]:
-        tables, count, best = [], 0, residuals
-        least = rms(chooser.weigh(residuals))
-        for table in islice(boost(x, training.y - start, chooser.random), MOST_TABLES):
-            tables.append(table)
-            residuals = residuals + table.predict(x_held)
-            if (error := rms(chooser.weigh(residuals))) < 0.999 * least:
-                count, best, least = len(tables), residuals, error
-            hopeless = len(tables) > 30 and error > (1 + hope / len(tables)) * to_beat
-            if hopeless or len(tables) > 1.2 * count + 40:
+        trees, count, best = [], 0, residuals
+        least = rms(selector.weigh(residuals))
+        for tree in islice(boost(x, training.y - start, selector.random), MOST_TREES):
+            trees.append(tree)
+            residuals = residuals + tree.predict(x_held)
+            if (error := rms(selector.weigh(residuals))) < 0.999 * least:
+                count, best, least = len(trees), residuals, error
+            too_far_behind = (
+                len(trees) > 30 and error > (1 + catch_up / len(trees)) * to_beat
+            )
+            if too_far_behind or len(trees) > 1.2 * count + 40:
                 break
-        series.append(Steps.join(tables[:count]))
+        series.append(BoostedTrees.join(trees[:count]))
         outcomes.append(best)
     # Least squares for shares that are positive; the last row makes them sum to 1.
-    scaled = [chooser.weigh(outcome) / (to_beat + 1e-12) for outcome in outcomes]
+    scaled = [selector.weigh(outcome) / (to_beat + 1e-12) for outcome in outcomes]
     system = np.vstack([np.transpose(scaled), np.ones(3)])
     shares = nnls(system, np.append(np.zeros(len(plain)), 1.0))[0]
     shares[1:][shares[1:] < 0.05 * shares.sum()] = 0
     shares /= shares.sum()
-    if not chooser.beats(shares @ outcomes, plain, doubt):
-        return Plan(), smooth
+    if not selector.beats(shares @ outcomes, plain, standard_errors):
+        return TreePlan(), smooth
     counts = (len(s.entries) * bool(w) for s, w in zip(series, shares[1:], strict=True))
-    plan = Plan(tuple(counts), tuple(shares[1:].tolist()))
-    return plan, _with_steps(smooth, series, plan, mean)
+    plan = TreePlan(tuple(counts), tuple(shares[1:].tolist()))
+    return plan, _with_trees(smooth, series, plan, mean)
 
 
-def _with_steps(
-    smooth: Committee, series: list[Steps], plan: Plan, mean: float
+def _with_trees(
+    smooth: Committee, series: list[BoostedTrees], plan: TreePlan, mean: float
 ) -> Committee:
     pairs = zip(series, plan.shares, strict=True)
     return replace(
         smooth,
         weights=smooth.weights * (1 - plan.shares[0]),
-        steps=Steps.join([Steps.join([s], share) for s, share in pairs if share]),
+        trees=BoostedTrees.join(
+            [BoostedTrees.join([s], share) for s, share in pairs if share]
+        ),
         offset=plan.shares[0] * mean,
     )

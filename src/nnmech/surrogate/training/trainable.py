@@ -15,7 +15,7 @@ from nnmech.surrogate.training.evidence import Evidence
 MOST_FOR_EVIDENCE = 900
 
 
-class Recipe(NamedTuple):
+class Hyperparameters(NamedTuple):
     """The choices that held-back rows make."""
 
     features: Features
@@ -23,10 +23,10 @@ class Recipe(NamedTuple):
     relative: float  #: 0 minimises the error in the target's unit, 1 in per cent.
     hidden: tuple[int, ...]  #: Empty for the trend alone.
     activation: str = "tanh"
-    caution: float = 2.0  #: Multiplies the weight decay.
+    decay_factor: float = 2.0  #: Multiplies the weight decay.
 
 
-class Trainee:
+class TrainableMember:
     """A member in training, as a model that :func:`nnmech.nn.train` accepts.
 
     Its inputs are the features and then the row's weight, which multiplies its output.
@@ -35,31 +35,35 @@ class Trainee:
     output_size = 1
 
     def __init__(
-        self, recipe: Recipe, x: Array, y: Array, random: np.random.Generator
+        self,
+        config: Hyperparameters,
+        x: Array,
+        y: Array,
+        random: np.random.Generator,
     ) -> None:
-        self.recipe, self.random = recipe, random
-        features = recipe.features.apply(x)
+        self.config, self.random = config, random
+        features = config.features.apply(x)
         width = features.shape[1]
         self.network = nn.Network(
-            [width, *recipe.hidden, 1], recipe.activation, seed=random
+            [width, *config.hidden, 1], config.activation, seed=random
         )
-        self.network.layers[-1].weights[:] *= 0.2 if recipe.hidden else 0.0
+        self.network.layers[-1].weights[:] *= 0.2 if config.hidden else 0.0
         self.network.layers[-1].biases[:] = 0
-        if recipe.logarithmic:
+        if config.logarithmic:
             self.centre, self.scale = 0.0, float(np.mean(y))
             sizes = y / self.scale
             self.smallest = float(sizes[sizes > 0].min())
             start = np.log(np.maximum(sizes, self.smallest))
-            weights = np.maximum(sizes, self.smallest) ** (1 - recipe.relative)
+            weights = np.maximum(sizes, self.smallest) ** (1 - config.relative)
         else:
             self.centre, self.scale = float(np.mean(y)), float(np.std(y)) or 1.0
             start, weights = (y - self.centre) / self.scale, np.ones(len(y))
         design = np.column_stack([features, np.ones(len(y))]) * weights[:, None]
         self.line = np.linalg.lstsq(design, start * weights, rcond=1e-4)[0]
         # Training sees what the line misses at a size of 1, however small it is.
-        missed = design @ self.line - start * weights
-        self.miss = max(rms(missed), 1e-7)
-        self.gain = self.miss / rms(weights)
+        residuals = design @ self.line - start * weights
+        self.residual_scale = max(rms(residuals), 1e-7)
+        self.output_scale = self.residual_scale / rms(weights)
         self.input_size = width + 1
         self.parameters = np.concatenate([self.network.parameters, np.zeros(width)])
         self.is_weight = np.concatenate([self.network.is_weight, np.ones(width, bool)])
@@ -68,16 +72,21 @@ class Trainee:
 
     def train(self, x: Array, y: Array, steps: int) -> None:
         """Go on training, on these rows, for about `steps` steps of Gauss–Newton."""
-        features, sizes = self.recipe.features.apply(x), (y - self.centre) / self.scale
-        weights = np.full(len(y), 1 / self.miss)
-        if self.recipe.relative:
+        features, sizes = (
+            self.config.features.apply(x),
+            (y - self.centre) / self.scale,
+        )
+        weights = np.full(len(y), 1 / self.residual_scale)
+        if self.config.relative:
             # Weights from the noisy targets alone would favour rows that came out low.
             expected = bounded_exp(features @ self.line[:-1] + self.line[-1])
-            weights *= ((expected + np.abs(sizes)) / 2) ** -self.recipe.relative
+            weights *= ((expected + np.abs(sizes)) / 2) ** -self.config.relative
         data = np.column_stack([features, weights]), sizes * weights
         if self.parameters.size <= MOST_FOR_EVIDENCE:
-            settle = 0 if self.trained else 9
-            rule = Evidence(self._families(), self.decay, self.recipe.caution, settle)
+            warm_up = 0 if self.trained else 9
+            rule = Evidence(
+                self._families(), self.decay, self.config.decay_factor, warm_up
+            )
             nn.train(self, *data, rule, epochs=steps)
         else:
             self._descend(*data, steps)
@@ -101,20 +110,23 @@ class Trainee:
             adam,
             epochs=epochs,
             batch_size=batch,
-            l2=self.recipe.caution * min(error, 0.05) * 2 / len(inputs),
+            l2=self.config.decay_factor * min(error, 0.05) * 2 / len(inputs),
             seed=self.random,
             after_epoch=slow_down,
         )
 
     def member(self) -> Member:
         """A copy of the present state, for predicting."""
-        network = nn.Network(self.network.layer_sizes, self.recipe.activation)
+        network = nn.Network(self.network.layer_sizes, self.config.activation)
         network.parameters, trend = np.split(self.parameters, [network.parameters.size])
-        network.layers[-1].weights[:] *= self.gain
-        network.layers[-1].biases[:] *= self.gain
+        network.layers[-1].weights[:] *= self.output_scale
+        network.layers[-1].biases[:] *= self.output_scale
         network.layers[-1].biases[:] += self.line[-1]
-        trend = self.line[:-1] + self.gain * trend
-        features, logarithmic = self.recipe.features, self.recipe.logarithmic
+        trend = self.line[:-1] + self.output_scale * trend
+        features, logarithmic = (
+            self.config.features,
+            self.config.logarithmic,
+        )
         return Member(features, trend, network, logarithmic, self.centre, self.scale)
 
     def forward(self, inputs: Array) -> tuple[Array, tuple[list[nn.Record], Array]]:
@@ -123,12 +135,12 @@ class Trainee:
         own = self.network.parameters
         own[:] = self.parameters[: own.size]
         f, records = self.network.forward(features)
-        trend = self.line[:-1] + self.gain * self.parameters[own.size :]
-        f = self.gain * f + features @ trend[:, None] + self.line[-1]
-        if self.recipe.logarithmic:
+        trend = self.line[:-1] + self.output_scale * self.parameters[own.size :]
+        f = self.output_scale * f + features @ trend[:, None] + self.line[-1]
+        if self.config.logarithmic:
             outputs = weights * bounded_exp(f)
-            return outputs, (records, self.gain * outputs)
-        return weights * f, (records, self.gain * weights)
+            return outputs, (records, self.output_scale * outputs)
+        return weights * f, (records, self.output_scale * weights)
 
     def gradient(
         self, records: tuple[list[nn.Record], Array], upstream: Array
@@ -147,7 +159,7 @@ class Trainee:
 
     def _families(self) -> Labels:
         """Weights that share a decay: those from one input, or of one later layer."""
-        features = self.recipe.features
+        features = self.config.features
         inputs = sources(features.categories)[features.used]
         parts, family = [], inputs[-1] + 1
         for layer in self.network.layers:
