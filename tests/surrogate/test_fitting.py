@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +14,7 @@ from nnmech.surrogate import Surrogate
 from nnmech.surrogate.models.features import Features, Logarithms
 from nnmech.surrogate.splits import deal, hold_back, label_cases
 from nnmech.surrogate.training import fitting, selection
+from nnmech.surrogate.training.settings import SETTINGS
 from nnmech.surrogate.training.trainable import Hyperparameters, TrainableMember
 from tests.benchmarks import made_up_tables
 from tests.surrogate.beams import INPUTS, beams, formula, rmse
@@ -20,7 +23,8 @@ from tests.surrogate.beams import INPUTS, beams, formula, rmse
 @parametrize_with_checks([Surrogate(extrapolate=True)])
 def test_scikit_learn_accepts_it(estimator, check, monkeypatch):
     # These checks fit well over a hundred times, and ask nothing of long training.
-    monkeypatch.setattr(selection, "STEPS", 10)
+    brief = replace(SETTINGS, steps=10, exact_steps=20, pilot_steps=5, trend_steps=2)
+    monkeypatch.setattr(selection, "SETTINGS", brief)
     check(estimator)
 
 
@@ -123,7 +127,7 @@ def test_the_choices_are_made_on_whole_groups(monkeypatch):
 
 
 def test_a_long_table_is_chosen_on_a_sample_and_trained_on_the_rest(monkeypatch):
-    monkeypatch.setattr(fitting, "MOST_FOR_CHOOSING", 100)
+    monkeypatch.setattr(fitting, "SETTINGS", replace(SETTINGS, most_selection_rows=100))
     table, fresh = beams(6000), beams(2000, seed=1)
     model = Surrogate().fit(table[INPUTS], table.stress_MPa)
     assert rmse(model.predict(fresh), formula(fresh)) < 0.04

@@ -6,6 +6,7 @@ from scipy.linalg import lapack
 from nnmech import nn
 from nnmech.nn.arrays import Array
 from nnmech.surrogate.splits import Labels
+from nnmech.surrogate.training.settings import SETTINGS
 
 
 class _CachingObjective(nn.Objective):
@@ -47,28 +48,34 @@ class Evidence(nn.LevenbergMarquardt):
         own.decay = self.decay
         moved = super().step(own, inputs, targets)
         self.steps += 1
-        if moved and (self.steps < self.warm_up or self.steps % 3):
+        due = self.steps % SETTINGS.evidence_interval == 0
+        if moved and (self.steps < self.warm_up or not due):
             return True
         error = own.error(inputs, targets)
         self._update(own, error, len(inputs))
         if not moved:
             self.damping = self.initial_damping
-        converged = abs(self.last_error - error) <= 3e-4 * error + 1e-16
+        tolerance = SETTINGS.evidence_tolerance * error + 1e-16
+        converged = abs(self.last_error - error) <= tolerance
         self.last_error = error
         return not converged
 
     def _update(self, objective: _CachingObjective, error: float, rows: int) -> None:
         factor, failed = lapack.dpotrf(objective.curvature, lower=True)
         if failed:  # Rounding has swamped the decay, so there is too little of it.
-            self.decay *= 10
+            self.decay *= SETTINGS.singular_decay_rise
             return
         inverse, _ = lapack.dtrtri(factor, lower=True, overwrite_c=True)
-        determined = np.clip(
-            1 - self.decay * np.einsum("ij,ij->j", inverse, inverse), 0, 1
-        )
-        noise = 2 * error / max(rows - determined.sum(), 0.05 * rows)
-        gamma = np.bincount(self.families, determined)
+        variances = np.einsum("ij,ij->j", inverse, inverse)
+        determined = np.clip(1 - self.decay * variances, 0, 1)
+        freedom = max(rows - determined.sum(), SETTINGS.least_noise_share * rows)
+        noise = 2 * error / freedom
+        gamma = np.bincount(self.families, determined) + SETTINGS.prior_weights
         size = np.bincount(self.families, objective.model.parameters**2)
-        wanted = self.decay_factor * noise * (gamma + 0.1) / (size + 1e-4)
-        limited = np.clip(wanted[self.families], self.decay / 10, self.decay * 3)
-        self.decay[:] = np.maximum(limited, 1e-13)
+        wanted = self.decay_factor * noise * gamma / (size + SETTINGS.prior_square_sum)
+        limited = np.clip(
+            wanted[self.families],
+            self.decay / SETTINGS.most_decay_fall,
+            self.decay * SETTINGS.most_decay_rise,
+        )
+        self.decay[:] = np.maximum(limited, SETTINGS.least_decay)

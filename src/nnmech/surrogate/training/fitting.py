@@ -15,13 +15,9 @@ from nnmech.surrogate.models.intervals import FEWEST_ROWS, PredictionBand
 from nnmech.surrogate.models.trees import BoostedTrees
 from nnmech.surrogate.splits import Labels, Mask, deal, hold_back
 from nnmech.surrogate.training.boosting import boost
-from nnmech.surrogate.training.selection import STEPS, ModelSelector, Rows
+from nnmech.surrogate.training.selection import ModelSelector, Rows
+from nnmech.surrogate.training.settings import SETTINGS
 from nnmech.surrogate.training.trainable import TrainableMember
-
-#: More rows than these would make the choices slower, but no better.
-MOST_HELD_BACK = 3000
-MOST_FOR_CHOOSING = 10_000
-MOST_TREES = 1000
 
 
 class TreePlan(NamedTuple):
@@ -39,12 +35,12 @@ def fit_target(
 ) -> tuple[Committee, PredictionBand]:
     """The model of `y`, and its intervals. No case is split between two roles."""
     random = np.random.default_rng(seed)
-    share = 0.2 if len(y) < 2000 else 0.15
-    back = hold_back(
-        cases, np.clip(share * len(y), FEWEST_ROWS, MOST_HELD_BACK), random
-    )
+    long = len(y) >= SETTINGS.long_table_rows
+    share = SETTINGS.long_held_back_share if long else SETTINGS.held_back_share
+    wanted = np.clip(share * len(y), FEWEST_ROWS, SETTINGS.most_held_back_rows)
+    back = hold_back(cases, wanted, random)
     rest = np.flatnonzero(~back)
-    some = random.permutation(rest)[:MOST_FOR_CHOOSING]
+    some = random.permutation(rest)[: SETTINGS.most_selection_rows]
     held = Rows(x[back], y[back])
     selector = ModelSelector(
         Rows(x[some], y[some]), held, cases[back], categories, random
@@ -52,18 +48,19 @@ def fit_target(
     trainables, shares = selector.choose()
 
     training, everything = Rows(x[rest], y[rest]), Rows(x, y)
-    long = len(rest) > len(some)
-    smooth = _committee(trainables, shares, training if long else None)
+    subsampled = len(rest) > len(some)
+    smooth = _committee(trainables, shares, training if subsampled else None)
     plan, whole = _plan_trees(smooth, selector.training, selector)
-    if long and whole is not smooth:
+    if subsampled and whole is not smooth:
         plan, whole = _plan_trees(smooth, training, selector)
     fitted, predicted = smooth.predict(training.x), whole.predict(held.x)
     band = PredictionBand.fit(fitted, training.y).calibrate(predicted, held.y)
-    if long:
+    if subsampled:
         return whole, band
     # Where the error comes from a lack of rows and not from noise, the last training
     # below cuts it much, and the held-back errors so far overstate it.
-    overfitted = rms(fitted - training.y) < 0.7 * rms(predicted - held.y)
+    held_error = rms(predicted - held.y)
+    overfitted = rms(fitted - training.y) < SETTINGS.overfitted_ratio * held_error
 
     def unseen(rows: Mask, folds: int) -> Array:
         """Each fold of `rows`, as predicted by a copy that trains on all others."""
@@ -73,12 +70,12 @@ def fit_target(
             result[part] = copy.predict(x[part])
         return result[rows]
 
-    quick = whole is smooth and len(y) < 2000
+    quick = whole is smooth and not long
     if quick and smooth.is_trend:
         # A trend keeps no trace of its earlier training, so any row can be held back.
-        band = band.calibrate(unseen(np.ones(len(y), bool), 10), y)
+        band = band.calibrate(unseen(np.ones(len(y), bool), SETTINGS.trend_folds), y)
     elif quick and overfitted:
-        band = band.calibrate(unseen(back, 2), held.y)
+        band = band.calibrate(unseen(back, SETTINGS.overfitted_folds), held.y)
 
     # The held-back rows have done their work, and can now improve the weights too.
     smooth = _committee(trainables, shares, everything)
@@ -97,7 +94,7 @@ def _committee(
     """The networks as they are, or after some more training on `rows`."""
     if rows is not None:
         for trainable in trainables:
-            trainable.train(*rows, STEPS // 4)
+            trainable.train(*rows, SETTINGS.refit_steps)
     return Committee(tuple(t.member() for t in trainables), shares)
 
 
@@ -110,8 +107,9 @@ def _plan_trees(
     mean = float(training.y.mean())
     plain = smooth.predict(selector.held.x) - selector.held.y
     to_beat = rms(selector.weigh(plain))
-    # Where no network could improve on a trend, a gain is more likely to be chance.
-    catch_up, standard_errors = (20, 2.5) if smooth.is_trend else (90, 1.4)
+    lag, standard_errors = SETTINGS.tree_lag, SETTINGS.standard_errors
+    if smooth.is_trend:
+        lag, standard_errors = SETTINGS.trend_tree_lag, SETTINGS.trend_standard_errors
     series, outcomes = [], [plain]
     for start, residuals in [
         (np.array(mean), mean - selector.held.y),
@@ -119,15 +117,16 @@ def _plan_trees(
     ]:
         trees, count, best = [], 0, residuals
         least = rms(selector.weigh(residuals))
-        for tree in islice(boost(x, training.y - start, selector.random), MOST_TREES):
+        boosted = boost(x, training.y - start, selector.random)
+        for grown, tree in enumerate(islice(boosted, SETTINGS.most_trees), start=1):
             trees.append(tree)
             residuals = residuals + tree.predict(x_held)
-            if (error := rms(selector.weigh(residuals))) < 0.999 * least:
-                count, best, least = len(trees), residuals, error
-            too_far_behind = (
-                len(trees) > 30 and error > (1 + catch_up / len(trees)) * to_beat
-            )
-            if too_far_behind or len(trees) > 1.2 * count + 40:
+            error = rms(selector.weigh(residuals))
+            if error < SETTINGS.tree_progress_ratio * least:
+                count, best, least = grown, residuals, error
+            if grown > SETTINGS.tree_warm_up and error > (1 + lag / grown) * to_beat:
+                break
+            if grown > SETTINGS.tree_patience_ratio * count + SETTINGS.tree_patience:
                 break
         series.append(BoostedTrees.join(trees[:count]))
         outcomes.append(best)
@@ -135,11 +134,13 @@ def _plan_trees(
     scaled = [selector.weigh(outcome) / (to_beat + 1e-12) for outcome in outcomes]
     system = np.vstack([np.transpose(scaled), np.ones(3)])
     shares = nnls(system, np.append(np.zeros(len(plain)), 1.0))[0]
-    shares[1:][shares[1:] < 0.05 * shares.sum()] = 0
+    shares[1:][shares[1:] < SETTINGS.least_tree_share * shares.sum()] = 0
     shares /= shares.sum()
     if not selector.beats(shares @ outcomes, plain, standard_errors):
         return TreePlan(), smooth
-    counts = (len(s.entries) * bool(w) for s, w in zip(series, shares[1:], strict=True))
+    counts = (
+        len(s.entries) if w else 0 for s, w in zip(series, shares[1:], strict=True)
+    )
     plan = TreePlan(tuple(counts), tuple(shares[1:].tolist()))
     return plan, _with_trees(smooth, series, plan, mean)
 

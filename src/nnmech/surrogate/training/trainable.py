@@ -10,9 +10,7 @@ from nnmech.surrogate.models.features import Features, sources
 from nnmech.surrogate.models.member import Member, bounded_exp
 from nnmech.surrogate.splits import Labels
 from nnmech.surrogate.training.evidence import Evidence
-
-#: Above this many parameters, Adam gets further than Levenberg–Marquardt in the time.
-MOST_FOR_EVIDENCE = 900
+from nnmech.surrogate.training.settings import SETTINGS
 
 
 class Hyperparameters(NamedTuple):
@@ -23,7 +21,7 @@ class Hyperparameters(NamedTuple):
     relative: float  #: 0 minimises the error in the target's unit, 1 in per cent.
     hidden: tuple[int, ...]  #: Empty for the trend alone.
     activation: str = "tanh"
-    decay_factor: float = 2.0  #: Multiplies the weight decay.
+    decay_factor: float = SETTINGS.decay_factor  #: Multiplies the weight decay.
 
 
 class TrainableMember:
@@ -35,11 +33,7 @@ class TrainableMember:
     output_size = 1
 
     def __init__(
-        self,
-        config: Hyperparameters,
-        x: Array,
-        y: Array,
-        random: np.random.Generator,
+        self, config: Hyperparameters, x: Array, y: Array, random: np.random.Generator
     ) -> None:
         self.config, self.random = config, random
         features = config.features.apply(x)
@@ -47,7 +41,8 @@ class TrainableMember:
         self.network = nn.Network(
             [width, *config.hidden, 1], config.activation, seed=random
         )
-        self.network.layers[-1].weights[:] *= 0.2 if config.hidden else 0.0
+        shrink = SETTINGS.initial_output_scale if config.hidden else 0.0
+        self.network.layers[-1].weights[:] *= shrink
         self.network.layers[-1].biases[:] = 0
         if config.logarithmic:
             self.centre, self.scale = 0.0, float(np.mean(y))
@@ -59,7 +54,7 @@ class TrainableMember:
             self.centre, self.scale = float(np.mean(y)), float(np.std(y)) or 1.0
             start, weights = (y - self.centre) / self.scale, np.ones(len(y))
         design = np.column_stack([features, np.ones(len(y))]) * weights[:, None]
-        self.line = np.linalg.lstsq(design, start * weights, rcond=1e-4)[0]
+        self.line = np.linalg.lstsq(design, start * weights, SETTINGS.trend_rcond)[0]
         # Training sees what the line misses at a size of 1, however small it is.
         residuals = design @ self.line - start * weights
         self.residual_scale = max(rms(residuals), 1e-7)
@@ -67,23 +62,21 @@ class TrainableMember:
         self.input_size = width + 1
         self.parameters = np.concatenate([self.network.parameters, np.zeros(width)])
         self.is_weight = np.concatenate([self.network.is_weight, np.ones(width, bool)])
-        self.decay = np.full(self.parameters.size, 0.3 / len(y))
+        self.decay = np.full(self.parameters.size, SETTINGS.initial_decay / len(y))
+        self.uses_evidence = self.parameters.size <= SETTINGS.most_evidence_parameters
         self.trained = False
 
     def train(self, x: Array, y: Array, steps: int) -> None:
         """Go on training, on these rows, for about `steps` steps of Gauss–Newton."""
-        features, sizes = (
-            self.config.features.apply(x),
-            (y - self.centre) / self.scale,
-        )
+        features, sizes = self.config.features.apply(x), (y - self.centre) / self.scale
         weights = np.full(len(y), 1 / self.residual_scale)
         if self.config.relative:
             # Weights from the noisy targets alone would favour rows that came out low.
             expected = bounded_exp(features @ self.line[:-1] + self.line[-1])
             weights *= ((expected + np.abs(sizes)) / 2) ** -self.config.relative
         data = np.column_stack([features, weights]), sizes * weights
-        if self.parameters.size <= MOST_FOR_EVIDENCE:
-            warm_up = 0 if self.trained else 9
+        if self.uses_evidence:
+            warm_up = 0 if self.trained else SETTINGS.evidence_warm_up
             rule = Evidence(
                 self._families(), self.decay, self.config.decay_factor, warm_up
             )
@@ -94,15 +87,18 @@ class TrainableMember:
 
     def _descend(self, inputs: Array, targets: Array, steps: int) -> None:
         """Adam, with a learning rate that falls to nothing."""
-        batch = int(np.clip(len(inputs) // 40, 32, 256))
-        epochs = max(3, round(55 * steps * batch / len(inputs)))
-        peak = 0.002 if self.trained else 0.01
-        adam = nn.Adam(peak, beta2=0.99)
+        batch = len(inputs) // SETTINGS.batches_per_epoch
+        batch = int(np.clip(batch, *SETTINGS.batch_sizes))
+        batches = SETTINGS.batches_per_step * steps
+        epochs = max(SETTINGS.fewest_epochs, round(batches * batch / len(inputs)))
+        peak = SETTINGS.refit_learning_rate if self.trained else SETTINGS.learning_rate
+        adam = nn.Adam(peak, beta2=SETTINGS.beta2)
 
         def slow_down(epoch: int) -> None:
             adam.learning_rate = peak * (1 - epoch / epochs)
 
         error = nn.Objective(self).error(inputs, targets[:, None])
+        noise = 2 * min(error, SETTINGS.most_decay_loss)
         nn.train(
             self,
             inputs,
@@ -110,7 +106,7 @@ class TrainableMember:
             adam,
             epochs=epochs,
             batch_size=batch,
-            l2=self.config.decay_factor * min(error, 0.05) * 2 / len(inputs),
+            l2=self.config.decay_factor * noise / len(inputs),
             seed=self.random,
             after_epoch=slow_down,
         )
@@ -123,10 +119,7 @@ class TrainableMember:
         network.layers[-1].biases[:] *= self.output_scale
         network.layers[-1].biases[:] += self.line[-1]
         trend = self.line[:-1] + self.output_scale * trend
-        features, logarithmic = (
-            self.config.features,
-            self.config.logarithmic,
-        )
+        features, logarithmic = self.config.features, self.config.logarithmic
         return Member(features, trend, network, logarithmic, self.centre, self.scale)
 
     def forward(self, inputs: Array) -> tuple[Array, tuple[list[nn.Record], Array]]:
