@@ -17,7 +17,7 @@ from nnmech.nn.arrays import Array
 _SEARCH_ROWS = 3000
 #: Each further constant must lower the error by this share. Errors of derivatives
 #: are not independent from row to row, so a test of significance would be too lax.
-_WORTHWHILE = 0.015
+_LEAST_GAIN = 0.015
 
 
 def representative_states(states: Array, count: int = 200) -> Array:
@@ -150,7 +150,7 @@ def _columns(data: Observations, rows: int) -> Callable[[Entry], Array]:
 
 
 def _choose(sums: list[Sum], floor: float) -> Sum:
-    return min(sums, key=lambda s: np.log(max(s.error, floor)) + _WORTHWHILE * s.size)
+    return min(sums, key=lambda s: np.log(max(s.error, floor)) + _LEAST_GAIN * s.size)
 
 
 def _order(entry: Entry) -> tuple[int, tuple[int, ...]]:

@@ -156,14 +156,14 @@ def _best_subsets(
         solved = inverse(beam) @ gram[beam]
         constants = (inverse(beam) @ along[beam][..., None])[..., 0]
         left = 1 - np.sum(constants * along[beam], axis=1)
-        novel = gram.diagonal() - np.sum(solved * gram[beam], axis=1)
+        orthogonal = gram.diagonal() - np.sum(solved * gram[beam], axis=1)
         gain = (along - np.einsum("bk,bkc->bc", constants, gram[beam])) ** 2
         barred = (kinds > 0) & (kinds[beam][..., None] == kinds).any(axis=1)
-        parent, new = np.nonzero((novel > 1e-9) & ~barred)
+        parent, new = np.nonzero((orthogonal > 1e-9) & ~barred)
         if len(new) == 0:
             break
         longer = np.sort(np.column_stack([beam[parent], new]))
-        left = left[parent] - gain[parent, new] / novel[parent, new]
+        left = left[parent] - gain[parent, new] / orthogonal[parent, new]
         scores = ranking(longer, left)
         # Of subsets that differ only in a curve's rough constants, keep the best.
         level: dict[frozenset[object], tuple[tuple[int, ...], float]] = {}

@@ -78,9 +78,9 @@ def round_jointly(
         best = scores.argsort()[:width]
         best = best[scores[best] <= scores[best[0]] + 15]
         means, totals = means[best // values.shape[1]], scores[best]
-        chosen, pull = values.ravel()[best], spread @ spread[j] / variance
-        means += (chosen - means[:, j])[:, None] * pull
+        chosen, slopes = values.ravel()[best], spread @ spread[j] / variance
+        means += (chosen - means[:, j])[:, None] * slopes
         means[:, j] = chosen
-        spread -= pull[:, None] * spread[j]
+        spread -= slopes[:, None] * spread[j]
         spread[j], done[j] = 0, np.inf
     return means + 0.0  # No negative zeros.

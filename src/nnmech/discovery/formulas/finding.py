@@ -15,9 +15,9 @@ from nnmech.discovery.formulas.table import FEWEST_ROWS, Table
 
 _MOST_TERMS = 6
 #: Scatter above this share of the target is too much to be put down to noise.
-_LOUDEST_NOISE = 0.25
+_HIGHEST_NOISE = 0.25
 #: Scatter below this share, with no pattern in it, is believed at once.
-_QUIET_NOISE = 0.03
+_LOW_NOISE = 0.03
 #: The further random starts of a wider search.
 _WIDER = 32
 
@@ -79,7 +79,7 @@ def find_formula(
 
 def _explain(table: Table, longest: int) -> tuple[Search, str]:
     """Search under noise of unknown kind. Also returns any objection to the result."""
-    search = table.start(knee=0.5)
+    search = table.start(crossover=0.5)
     objection = _run(search, longest)
 
     # Rounding is not random, so it can pass for a pattern or for a further term.
@@ -91,11 +91,11 @@ def _explain(table: Table, longest: int) -> tuple[Search, str]:
         ):
             return near, ""
 
-    # Loud noise may be misfit. It and a refusal have to survive wider searches.
-    for knee in 1.0, 0.1:
+    # High noise may be misfit. It and a refusal have to survive wider searches.
+    for crossover in 1.0, 0.1:
         error = noise.root_mean_square(search.residuals() * search.rows.weights)
-        if objection or error > _QUIET_NOISE:
-            other = table.start(knee)
+        if objection or error > _LOW_NOISE:
+            other = table.start(crossover)
             verdict = _run(other, longest, _WIDER)
             if other.evidence > search.evidence:
                 search, objection = other, verdict
@@ -133,23 +133,23 @@ def _objection(search: Search) -> str:
     if error < 3 * EXACT:
         return ""
     parts = search.fit(best, rows)[1]
-    if (row := noise.wild_row(residuals, parts * rows.weights)) is not None:
+    if (row := noise.outlier(residuals, parts * rows.weights)) is not None:
         return (
             f"and row {rows.numbers[row]} (counting from 0) disagrees with the others. "
             "Mend or remove it, or add more rows like it"
         )
-    used = (best.exponents != 0).any(axis=0) | (best.gates != 0).any(axis=0)
+    used = (best.exponents != 0).any(axis=0) | (best.parities != 0).any(axis=0)
     relevant = np.append(used if used.any() else ~used, False)
     coordinates = np.vstack([rows.signs * np.exp(rows.logs), parts.sum(axis=0)])
-    told = residuals != 0
-    if told.sum() >= FEWEST_ROWS and noise.has_pattern(
-        residuals[told], coordinates[:, told], relevant
+    informative = residuals != 0
+    if informative.sum() >= FEWEST_ROWS and noise.has_pattern(
+        residuals[informative], coordinates[:, informative], relevant
     ):
         return (
             "and what it leaves is a pattern. Add an input such as a difference, a "
             "logarithm or a sine, or give a tolerance if an approximation will do"
         )
     plain = noise.root_mean_square(search.residuals())
-    if max(error, plain / noise.root_mean_square(rows.target) / 2) > _LOUDEST_NOISE:
+    if max(error, plain / noise.root_mean_square(rows.target) / 2) > _HIGHEST_NOISE:
         return "too much to be noise. An input may be missing"
     return ""

@@ -1,9 +1,9 @@
 """Weighted least squares for many sums of power products at once.
 
-A factor is sign(x)ᵍ·abs(x)ᵖ. Its gate g is 1 for an odd function of x, 2 for an even
+A factor is sign(x)ᵍ·abs(x)ᵖ. Its parity g is 1 for an odd function of x, 2 for an even
 one that vanishes with x, and 0 where the sign plays no part. Splitting it off leaves
 the exponent p free to vary smoothly, even where x is negative or zero. Exponents and
-gates have shape (formulas, terms, inputs).
+parities have shape (formulas, terms, inputs).
 """
 
 from dataclasses import dataclass, replace
@@ -42,7 +42,7 @@ class Rows:
         })  # fmt: skip
 
     @cached_property
-    def goal(self) -> Array:
+    def weighted_target(self) -> Array:
         return self.target * self.weights
 
     @cached_property
@@ -53,37 +53,37 @@ class Rows:
     def has_negative(self) -> NDArray[np.bool_]:
         return np.asarray((self.signs < 0).any(axis=1))
 
-    def gated(self, gates: Array) -> Array:
+    def signed_weights(self, parities: Array) -> Array:
         """Each term's sign in each row, times the row's weight."""
-        result = np.broadcast_to(self.weights, (*gates.shape[:-1], len(self)))
+        result = np.broadcast_to(self.weights, (*parities.shape[:-1], len(self)))
         if self.has_negative.any():
-            flips = ((gates == 1) @ (self.signs < 0).astype(float)).astype(np.int8)
+            flips = ((parities == 1) @ (self.signs < 0).astype(float)).astype(np.int8)
             result = result * (1 - 2 * (flips & 1))
         if self.has_zero.any():
-            result = result * ((gates > 0) @ (self.signs == 0).astype(float) == 0)
+            result = result * ((parities > 0) @ (self.signs == 0).astype(float) == 0)
         return result
 
-    def terms(self, exponents: Array, gated: Array) -> Array:
+    def terms(self, exponents: Array, signed: Array) -> Array:
         """The weighted terms without their constants: (formulas, terms, rows)."""
         logs = exponents.reshape(-1, len(self.logs)) @ self.logs
         terms: Array = np.exp(np.minimum(logs, 150, out=logs), out=logs)
-        terms = terms.reshape(gated.shape)
-        terms *= gated
+        terms = terms.reshape(signed.shape)
+        terms *= signed
         return terms
 
-    def values(self, exponents: Array, gates: Array) -> Array:
+    def values(self, exponents: Array, parities: Array) -> Array:
         """The terms with neither constants nor weights."""
-        return self.terms(exponents, np.sign(self.gated(gates)))
+        return self.terms(exponents, np.sign(self.signed_weights(parities)))
 
     def solve(self, terms: Array) -> tuple[Array, Array]:
-        """The best constants for these terms, and what they leave of the goal."""
-        constants = _solve(terms @ terms.mT, (terms @ self.goal)[..., None])
-        return constants[..., 0], self.goal - (constants.mT @ terms)[:, 0]
+        """The best constants for these terms, and what they leave of the target."""
+        constants = _solve(terms @ terms.mT, (terms @ self.weighted_target)[..., None])
+        return constants[..., 0], self.weighted_target - (constants.mT @ terms)[:, 0]
 
     def linearise(
-        self, terms: Array, constants: Array, rest: Array
+        self, terms: Array, constants: Array, residuals: Array
     ) -> tuple[Array, Array]:
-        """The Gauss–Newton curvature and downhill gradient in the exponents alone.
+        """The Gauss–Newton curvature and negative gradient in the exponents alone.
 
         The constants are taken to follow the exponents (variable projection).
         """
@@ -91,42 +91,44 @@ class Rows:
         slopes = (parts[:, :, None] * self.logs).reshape(len(terms), -1, len(self))
         overlap = terms @ slopes.mT
         curvature = slopes @ slopes.mT - overlap.mT @ _solve(terms @ terms.mT, overlap)
-        return curvature, (slopes @ rest[..., None])[..., 0]
+        return curvature, (slopes @ residuals[..., None])[..., 0]
 
 
-def variance(rest: Array) -> Array:
+def variance(residuals: Array) -> Array:
     """The mean square of weighted residuals, but no less than rounding explains."""
-    mean: Array = np.einsum("...r,...r->...", rest, rest) / rest.shape[-1] + EXACT**2
+    squares = np.einsum("...r,...r->...", residuals, residuals)
+    mean: Array = squares / residuals.shape[-1] + EXACT**2
     return mean
 
 
 def relax(
-    rows: Rows, exponents: Array, gates: Array, steps: int
+    rows: Rows, exponents: Array, parities: Array, steps: int
 ) -> tuple[Array, Array]:
     """Let every exponent move freely, by Levenberg–Marquardt steps.
 
-    A mild pull towards zero keeps terms from growing wild to fit single rows. Returns
+    A mild pull towards zero keeps large exponents from fitting single rows. Returns
     the exponents and each formula's misfit in nats.
     """
-    shape, gated = exponents.shape, rows.gated(gates)
+    shape, signed = exponents.shape, rows.signed_weights(parities)
 
-    def evaluate(flat: Array, gated: Array) -> list[Array]:
-        terms = rows.terms(flat, gated)
-        constants, rest = rows.solve(terms)
-        misfit = len(rows) / 2 * np.log(variance(rest)) + np.log1p(4 * flat**2).sum(1)
-        return [flat, misfit, terms, constants, rest]
+    def evaluate(flat: Array, signed: Array) -> list[Array]:
+        terms = rows.terms(flat, signed)
+        constants, residuals = rows.solve(terms)
+        penalty = np.log1p(4 * flat**2).sum(1)
+        misfit = len(rows) / 2 * np.log(variance(residuals)) + penalty
+        return [flat, misfit, terms, constants, residuals]
 
-    state = evaluate(exponents.reshape(len(exponents), -1).copy(), gated)
+    state = evaluate(exponents.reshape(len(exponents), -1).copy(), signed)
     result, misfits = state[0].copy(), state[1].copy()
     active, damping = np.arange(len(result)), np.full(len(result), 3.0)
     for step in range(steps):
         flat, misfit, *fit = state
-        curvature, downhill = rows.linearise(*fit)
-        noise, pull = variance(fit[-1])[:, None], 8 / (1 + 4 * flat**2)
-        _diagonal(curvature)[:] += noise * (pull + damping[:, None])
-        move = _solve(curvature, (downhill - noise * pull * flat)[..., None])[..., 0]
+        curvature, descent = rows.linearise(*fit)
+        noise, prior = variance(fit[-1])[:, None], 8 / (1 + 4 * flat**2)
+        _diagonal(curvature)[:] += noise * (prior + damping[:, None])
+        move = _solve(curvature, (descent - noise * prior * flat)[..., None])[..., 0]
         move /= np.maximum(1, np.abs(move).max(axis=1, keepdims=True) / 1.5)
-        trial = evaluate((flat + move).clip(-LARGEST, LARGEST), gated)
+        trial = evaluate((flat + move).clip(-LARGEST, LARGEST), signed)
         gain = misfit - trial[1]
         worse = ~(gain > 0)
         for old, new in zip(state, trial, strict=True):
@@ -141,21 +143,21 @@ def relax(
             break
         if not going.all():
             state = [array[going] for array in state]
-            active, damping, gated = active[going], damping[going], gated[going]
+            active, damping, signed = active[going], damping[going], signed[going]
     return result.reshape(shape), misfits
 
 
 def uncertainty(
-    rows: Rows, exponents: Array, gates: Array, least_noise: float = 0.0
+    rows: Rows, exponents: Array, parities: Array, least_noise: float = 0.0
 ) -> tuple[Array, Array]:
     """Where a step would take one formula's exponents, and their covariance's root."""
-    terms = rows.terms(exponents[None], rows.gated(gates[None]))
-    constants, rest = rows.solve(terms)
-    curvature, downhill = rows.linearise(terms, constants, rest)
-    noise = max(variance(rest)[0], least_noise**2)
-    stiffness, axes = np.linalg.eigh(curvature[0] / noise)
-    spread = axes / np.sqrt(np.abs(stiffness) + _SPREAD**-2)
-    return exponents.ravel() + spread @ (downhill[0] @ spread) / noise, spread
+    terms = rows.terms(exponents[None], rows.signed_weights(parities[None]))
+    constants, residuals = rows.solve(terms)
+    curvature, descent = rows.linearise(terms, constants, residuals)
+    noise = max(variance(residuals)[0], least_noise**2)
+    precision, axes = np.linalg.eigh(curvature[0] / noise)
+    spread = axes / np.sqrt(np.abs(precision) + _SPREAD**-2)
+    return exponents.ravel() + spread @ (descent[0] @ spread) / noise, spread
 
 
 def _diagonal(matrices: Array) -> Array:

@@ -30,12 +30,12 @@ def likeliest_weights(target: Array, predicted: Array) -> Array:
     A large t makes the noise additive, and a small one makes it relative.
     """
     sizes = np.abs(target[target != 0])
-    knees = np.geomspace(np.quantile(sizes, 0.004), 10 * sizes.max(), 32)
-    squares = knees[:, None] ** 2 + predicted**2
+    crossovers = np.geomspace(np.quantile(sizes, 0.004), 10 * sizes.max(), 32)
+    squares = crossovers[:, None] ** 2 + predicted**2
     level = np.mean((target - predicted) ** 2 / squares, axis=1) + 1e-30
     # Rows in which both are exactly zero say nothing about the noise.
-    told = (target != 0) | (predicted != 0)
-    best = np.argmin(np.log(level) + np.log(squares[:, told]).mean(axis=1))
+    informative = (target != 0) | (predicted != 0)
+    best = np.argmin(np.log(level) + np.log(squares[:, informative]).mean(axis=1))
     return weights_for(target, np.sqrt(squares[best]))
 
 
@@ -50,7 +50,7 @@ def last_digit(target: Array) -> Array:
     return digit
 
 
-def wild_row(residuals: Array, terms: Array) -> int | None:
+def outlier(residuals: Array, terms: Array) -> int | None:
     """A row that the others contradict, given weighted terms of shape (terms, rows).
 
     Either it lies far off the formula, or a term is there for its sake alone.

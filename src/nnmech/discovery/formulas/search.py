@@ -12,7 +12,11 @@ import numpy as np
 from nnmech.discovery.formulas import exponents as simple
 from nnmech.discovery.formulas.fitting import Rows, relax, uncertainty, variance
 from nnmech.discovery.formulas.noise import likeliest_weights
-from nnmech.discovery.formulas.proposals import next_terms, other_gates, settle_gates
+from nnmech.discovery.formulas.proposals import (
+    next_terms,
+    other_parities,
+    standard_parities,
+)
 from nnmech.nn.arrays import Array
 
 #: Rough fits from many starts use only this many rows.
@@ -26,7 +30,7 @@ class Candidate:
     """A formula with simple exponents. Both arrays have shape (terms, inputs)."""
 
     exponents: Array
-    gates: Array
+    parities: Array
     cost: float
     score: float
 
@@ -59,7 +63,7 @@ class Search:
 
     def fit(self, candidate: Candidate, rows: Rows) -> tuple[Array, Array]:
         """A formula's constants, and each term's unweighted values on the rows."""
-        terms = rows.values(candidate.exponents, candidate.gates)
+        terms = rows.values(candidate.exponents, candidate.parities)
         constants = rows.solve(terms[None] * rows.weights)[0][0]
         return constants, constants[:, None] * terms
 
@@ -77,52 +81,57 @@ class Search:
         """Look for formulas of `size` terms, by adding a term to shorter ones."""
         rough = self.rows.first(_ROUGH_ROWS)
         nothing = np.zeros((0, len(rough.logs)))
-        parents = [(c.exponents, c.gates) for c in self.ranked(size - 1)[:1]]
+        parents = [(c.exponents, c.parities) for c in self.ranked(size - 1)[:1]]
         parents += [self.relaxed.get(size - 1, (nothing, nothing))] * (
             size == 1 or size - 1 in self.relaxed
         )
         guesses = []
-        for exponents, gates in parents:
-            for term, gate in zip(
-                *next_terms(rough, exponents, gates, starts), strict=True
+        for exponents, parities in parents:
+            for term, parity in zip(
+                *next_terms(rough, exponents, parities, starts), strict=True
             ):
-                guesses.append((np.vstack([exponents, term]), np.vstack([gates, gate])))
+                guesses.append(
+                    (np.vstack([exponents, term]), np.vstack([parities, parity]))
+                )
         for number in self.random.integers(len(guesses), size=scattered):
-            exponents, gates = guesses[number]
-            shake = self.random.normal(size=exponents.shape)
-            shake *= self.random.random(exponents.shape) < 0.6
-            shake[:, rough.has_negative | rough.has_zero] *= 0.3
-            guesses.append((exponents * self.random.uniform(0, 1) + shake, gates))
-        exponents, gates = np.swapaxes(np.array(guesses), 0, 1)
-        self.descend(exponents, gates, keep=2 + scattered // 16)
+            exponents, parities = guesses[number]
+            perturbation = self.random.normal(size=exponents.shape)
+            perturbation *= self.random.random(exponents.shape) < 0.6
+            perturbation[:, rough.has_negative | rough.has_zero] *= 0.3
+            guesses.append(
+                (exponents * self.random.uniform(0, 1) + perturbation, parities)
+            )
+        exponents, parities = np.swapaxes(np.array(guesses), 0, 1)
+        self.descend(exponents, parities, keep=2 + scattered // 16)
 
     def shrink(self, size: int) -> None:
         """Look for formulas of `size` terms, by taking a term from a longer one."""
         for longer in self.ranked(size + 1)[:1]:
             self.descend(*_less_one_term(longer), keep=1)
 
-    def descend(self, exponents: Array, gates: Array, keep: int) -> None:
+    def descend(self, exponents: Array, parities: Array, keep: int) -> None:
         """Relax these starts, and round the `keep` best places that they reach."""
         size = exponents.shape[1]
         rough = self.rows.first(_ROUGH_ROWS)
-        exponents, misfits = relax(rough, exponents, gates, 25)
-        for _ in range(4):  # Gates cannot move smoothly, so try them one at a time.
+        exponents, misfits = relax(rough, exponents, parities, 25)
+        for _ in range(4):  # Parities cannot move smoothly, so try them one at a time.
             leader = misfits.argmin()
-            starts, others = other_gates(rough, exponents[leader], gates[leader])
+            starts, others = other_parities(rough, exponents[leader], parities[leader])
             if len(starts) == 0:
                 break
             ends, new = relax(rough, starts, others, 12)
             if new.min() > misfits[leader] - 2:
                 break
-            exponents, gates = np.vstack([exponents, ends]), np.vstack([gates, others])
+            exponents = np.vstack([exponents, ends])
+            parities = np.vstack([parities, others])
             misfits = np.append(misfits, new)
         order = np.argsort(misfits)
         distinct = np.diff(misfits[order], prepend=-np.inf) > 0.3
         best = order[distinct & (misfits[order] < misfits.min() + 15)][:keep]
-        exponents, gates = exponents[best], gates[best]
-        exponents, misfits = relax(self.rows, exponents, gates, 12)
-        self.relaxed[size] = exponents[misfits.argmin()], gates[misfits.argmin()]
-        for start in zip(exponents, gates, strict=True):
+        exponents, parities = exponents[best], parities[best]
+        exponents, misfits = relax(self.rows, exponents, parities, 12)
+        self.relaxed[size] = exponents[misfits.argmin()], parities[misfits.argmin()]
+        for start in zip(exponents, parities, strict=True):
             self.round(*start)
         self.polish(size)
 
@@ -130,28 +139,28 @@ class Search:
         """Improve the best formula, or the best of a size, until nothing near helps."""
         for _ in range(6):
             for best in self.ranked(size)[:1]:
-                key = _key(best.exponents, best.gates)
+                key = _key(best.exponents, best.parities)
                 if key in self.polished:
                     return
                 self.polished.add(key)
-                self.round(best.exponents, best.gates)
+                self.round(best.exponents, best.parities)
                 self.consider(*self.neighbours(best))
                 if len(best) > 1:
                     self.consider(*_less_one_term(best))
 
-    def round(self, exponents: Array, gates: Array) -> None:
+    def round(self, exponents: Array, parities: Array) -> None:
         """Consider the formulas with simple exponents that lie near this one."""
-        fitted, spread = uncertainty(self.rows, exponents, gates)
+        fitted, spread = uncertainty(self.rows, exponents, parities)
         lowest = np.tile(-simple.LARGEST * ~self.rows.has_zero, len(exponents)) * 1.0
         rounded = simple.round_jointly(fitted, spread, lowest)
         if self.tolerance:  # The error may be a pattern, which more rows do not lessen.
-            _, loose = uncertainty(self.rows, exponents, gates, self.tolerance)
+            _, loose = uncertainty(self.rows, exponents, parities, self.tolerance)
             loose = simple.round_jointly(
                 fitted, loose * np.sqrt(len(self.rows) / 10), lowest
             )
             rounded = np.vstack([rounded, loose])
         rounded = rounded.reshape(-1, *exponents.shape)
-        self.consider(rounded, np.broadcast_to(gates, rounded.shape))
+        self.consider(rounded, np.broadcast_to(parities, rounded.shape))
 
     def neighbours(self, candidate: Candidate) -> tuple[Array, Array]:
         """The formula with one exponent changed to a whole number nearby, or to 0."""
@@ -160,25 +169,28 @@ class Search:
         changes = changes[((exponents != 0) | self.rows.has_negative).ravel()]
         options = 0 * exponents, np.ceil(exponents - 1), np.floor(exponents + 1)
         changed = [np.where(changes, option, exponents) for option in options]
-        gates = [np.where(changes, option % 2, candidate.gates) for option in options]
-        return np.vstack(changed), np.vstack(gates)
+        parities = [
+            np.where(changes, option % 2, candidate.parities) for option in options
+        ]
+        return np.vstack(changed), np.vstack(parities)
 
-    def consider(self, exponents: Array, gates: Array) -> None:
+    def consider(self, exponents: Array, parities: Array) -> None:
         """Score formulas of one size, and remember those that are any good."""
         poles = (exponents < 0) & self.rows.has_zero
         possible = ~(poles | (np.abs(exponents) > simple.LARGEST)).any(axis=(1, 2))
         exponents = exponents[possible] + 0.0
         if len(exponents) == 0:
             return
-        gates = settle_gates(self.rows, exponents, gates[possible])
-        rest = self.rows.solve(self.rows.terms(exponents, self.rows.gated(gates)))[1]
-        misfits = self.misfit(variance(rest), size=exponents.shape[1])
+        parities = standard_parities(self.rows, exponents, parities[possible])
+        terms = self.rows.terms(exponents, self.rows.signed_weights(parities))
+        _, residuals = self.rows.solve(terms)
+        misfits = self.misfit(variance(residuals), size=exponents.shape[1])
         for i in np.flatnonzero(misfits < misfits.min() + 25):
-            key = _key(exponents[i], gates[i])
+            key = _key(exponents[i], parities[i])
             if key not in self.tried:
-                cost = self.cost(exponents[i], gates[i])
+                cost = self.cost(exponents[i], parities[i])
                 self.tried[key] = Candidate(
-                    exponents[i], gates[i], cost, cost + misfits[i]
+                    exponents[i], parities[i], cost, cost + misfits[i]
                 )
 
     def misfit(self, noise: Array, size: int) -> Array:
@@ -190,21 +202,24 @@ class Search:
             misfit += 1e3 * (noise > self.tolerance**2) + 1e-3 * np.log(noise)
         return misfit / 2
 
-    def cost(self, exponents: Array, gates: Array) -> float:
+    def cost(self, exponents: Array, parities: Array) -> float:
         """The cost of the exponents. A factor that terms have in common is cheap."""
         total = 0.0
         columns = zip(
-            exponents.T.tolist(), gates.T.tolist(), self.rows.has_negative, strict=True
+            exponents.T.tolist(),
+            parities.T.tolist(),
+            self.rows.has_negative,
+            strict=True,
         )
-        for column, column_gates, signed in columns:
+        for column, column_parities, signed in columns:
             distinct = set(column) - {0}
             repeats = len(column) - column.count(0) - len(distinct)
             total += (
                 sum(map(simple.cost, distinct)) + 0.7 * repeats + 1.5 * bool(distinct)
             )
             if signed:  # Needing abs or sign is unusual, and so is a pole at zero.
-                for power, gate in zip(column, column_gates, strict=True):
-                    total += 4 * (power % 2 != gate % 2) + 3 * (power < 0)
+                for power, parity in zip(column, column_parities, strict=True):
+                    total += 4 * (power % 2 != parity % 2) + 3 * (power < 0)
         return total
 
     def reweigh(self) -> bool:
@@ -221,15 +236,17 @@ class Search:
         self.tried.clear()
         self.polished.clear()
         for group in leaders:
-            self.consider(*np.swapaxes([(c.exponents, c.gates) for c in group], 0, 1))
+            self.consider(
+                *np.swapaxes([(c.exponents, c.parities) for c in group], 0, 1)
+            )
         return True
 
 
 def _less_one_term(candidate: Candidate) -> tuple[Array, Array]:
     kept = list(combinations(range(len(candidate)), len(candidate) - 1))
-    return candidate.exponents[kept], candidate.gates[kept]
+    return candidate.exponents[kept], candidate.parities[kept]
 
 
-def _key(exponents: Array, gates: Array) -> bytes:
+def _key(exponents: Array, parities: Array) -> bytes:
     """The same for the same terms in any order."""
-    return b"".join(sorted(term.tobytes() for term in np.hstack([exponents, gates])))
+    return b"".join(sorted(term.tobytes() for term in np.hstack([exponents, parities])))

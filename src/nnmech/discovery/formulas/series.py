@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 
 from nnmech.discovery.formulas.fitting import Rows, variance
-from nnmech.discovery.formulas.proposals import settle_gates
+from nnmech.discovery.formulas.proposals import standard_parities
 from nnmech.discovery.formulas.search import Candidate, Search
 from nnmech.nn.arrays import Array
 
@@ -53,9 +53,9 @@ def imitated_curve(search: Search, best: Candidate) -> str:
         scales = _SCALES / np.abs(u).max()
         for name, curve in _CURVES.items():
             with np.errstate(all="ignore"):
-                gains = _explained(v, curve(scales[:, None] * u), rows.goal)
+                gains = _explained(v, curve(scales[:, None] * u), rows.weighted_target)
             i, k = np.unravel_index(gains.argmax(), gains.shape)
-            if gains[i, k] > 0.9 * rows.goal @ rows.goal:
+            if gains[i, k] > 0.9 * rows.weighted_target @ rows.weighted_target:
                 trials.append((gains[i, k], name, outer[i], inner, scales[k]))
 
     scores = {"": best.score}
@@ -86,17 +86,17 @@ def _prefactors(exponents: Array, inner: Array) -> Array:
 
 
 def _values(rows: Rows, exponents: Array) -> Array:
-    gates = settle_gates(rows, exponents, exponents % 2)
-    return rows.values(exponents, gates)
+    parities = standard_parities(rows, exponents, exponents % 2)
+    return rows.values(exponents, parities)
 
 
-def _explained(v: Array, bent: Array, goal: Array) -> Array:
-    """How much of the goal's square each v explains with each k of the grid.
+def _explained(v: Array, curves: Array, target: Array) -> Array:
+    """How much of the target's square each v explains with each k of the grid.
 
     The best k lies between those of the grid, so each is blended with the next.
     """
-    along, length = (v * goal) @ bent.T, v**2 @ (bent**2).T
-    overlap = v**2 @ (bent[:-1] * bent[1:]).T
+    along, length = (v * target) @ curves.T, v**2 @ (curves**2).T
+    overlap = v**2 @ (curves[:-1] * curves[1:]).T
     a, b, aa, bb = along[:, :-1], along[:, 1:], length[:, :-1], length[:, 1:]
     first, second = a * bb - b * overlap, b * aa - a * overlap
     blend = (a * first + b * second) / (aa * bb * (1 + 1e-12) - overlap**2)
@@ -112,8 +112,9 @@ def _least_variance(rows: Rows, pair: Array, name: str, scale: float) -> Array:
         scales = scale * np.exp(step * np.linspace(-1, 1, 9))
         with np.errstate(all="ignore"):
             terms = v * rows.weights * _CURVES[name](scales[:, None] * u)
-            fitted = terms * (terms @ rows.goal / np.sum(terms**2, axis=1))[:, None]
-            left = np.fmin(variance(rows.goal - fitted), np.inf)
+            constants = terms @ rows.weighted_target / np.sum(terms**2, axis=1)
+            fitted = terms * constants[:, None]
+            left = np.fmin(variance(rows.weighted_target - fitted), np.inf)
         least: Array = left.min()
         if step < 1e-8 or not left.max() > least * (1 + 1 / len(rows)):
             return least

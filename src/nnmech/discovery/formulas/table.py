@@ -56,10 +56,10 @@ class Table:
             np.ones(len(target)),
         )
 
-    def start(self, knee: float) -> Search:
+    def start(self, crossover: float) -> Search:
         """A search that first takes the noise for relative above a quantile of y."""
         target = self.rows.target
-        sizes = np.hypot(target, np.quantile(np.abs(target[target != 0]), knee))
+        sizes = np.hypot(target, np.quantile(np.abs(target[target != 0]), crossover))
         return Search(replace(self.rows, weights=noise.weights_for(target, sizes)))
 
     def start_within(self, absolute: Array | float, relative: float = 0.0) -> Search:
@@ -76,7 +76,7 @@ class Table:
         rows = search.all_rows
         if not search.tolerance:
             constants, _ = search.fit(best, search.rows)
-            predicted = constants @ rows.values(best.exponents, best.gates)
+            predicted = constants @ rows.values(best.exponents, best.parities)
             rows = replace(
                 rows, weights=noise.likeliest_weights(rows.target, predicted)
             )
@@ -87,7 +87,7 @@ class Table:
             constants, parts = search.fit(candidate, rows)
             order = np.argsort(-np.abs(parts).sum(axis=1))
             terms = (
-                self.term(constants[k], candidate.exponents[k], candidate.gates[k])
+                self.term(constants[k], candidate.exponents[k], candidate.parities[k])
                 for k in order
             )
             error = noise.root_mean_square(parts.sum(axis=0) - rows.target)
@@ -99,15 +99,15 @@ class Table:
             rivals=tuple(map(write, rivals)),
         )
 
-    def term(self, constant: float, exponents: Array, gates: Array) -> Product:
+    def term(self, constant: float, exponents: Array, parities: Array) -> Product:
         """One term of the search, back in the user's units and signs."""
         with np.errstate(over="ignore"):
             constant *= np.exp(np.log(self.unit) - exponents @ self.centres)
         powers = []
-        for j in np.flatnonzero((exponents != 0) | (gates != 0)):
+        for j in np.flatnonzero((exponents != 0) | (parities != 0)):
             exponent, form = float(exponents[j]), "plain"
-            if self.rows.has_negative[j] and exponent % 2 != gates[j] % 2:
-                form = "odd" if gates[j] == 1 else "even"
+            if self.rows.has_negative[j] and exponent % 2 != parities[j] % 2:
+                form = "odd" if parities[j] == 1 else "even"
             elif self.flips[j] < 0 and exponent % 1:
                 form = "even"
             elif self.flips[j] < 0:
