@@ -9,6 +9,7 @@ from nnmech.discovery.errors import NoFormulaError
 from nnmech.discovery.formulas import noise
 from nnmech.discovery.formulas.fitting import EXACT
 from nnmech.discovery.formulas.formula import Formula, Product
+from nnmech.discovery.formulas.report import report
 from nnmech.discovery.formulas.search import Search
 from nnmech.discovery.formulas.series import imitated_curve
 from nnmech.discovery.formulas.table import FEWEST_ROWS, Table
@@ -67,7 +68,7 @@ def find_formula(
         objection = _run(search, longest) and _run(search, longest, _WIDER)
     else:
         search, objection = _explain(table, longest)
-    formula = table.report(search)
+    formula = report(table, search)
     if objection:
         raise NoFormulaError(
             f"no formula of up to {longest} terms explains the data down to the noise. "

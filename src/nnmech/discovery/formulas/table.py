@@ -1,4 +1,4 @@
-"""Between the user's table, with its names and units, and the search."""
+"""The user's table, checked and made free of units for the search."""
 
 import math
 from collections.abc import Sequence
@@ -9,15 +9,15 @@ from numpy.typing import ArrayLike
 
 from nnmech.discovery.formulas import noise
 from nnmech.discovery.formulas.fitting import Rows
-from nnmech.discovery.formulas.formula import Formula, Power, Product, read_columns
-from nnmech.discovery.formulas.search import Candidate, Search
+from nnmech.discovery.formulas.formula import read_columns
+from nnmech.discovery.formulas.search import Search
 from nnmech.nn.arrays import Array, as_table
 
 FEWEST_ROWS, _MOST_INPUTS = 10, 20
 
 
 class Table:
-    """The user's data, and the way to and from the unit-free rows of the search."""
+    """The user's data, and the unit-free rows that the search works on."""
 
     def __init__(self, X: ArrayLike, y: ArrayLike, names: Sequence[str] | None) -> None:
         labels = getattr(X, "columns", ()) if names is None else names
@@ -69,48 +69,3 @@ class Table:
         allowed = np.hypot(absolute, relative * sizes)
         rows = replace(self.rows, weights=noise.weights_for(target, allowed))
         return Search(rows, float(rows.weights[0] * allowed[0]))
-
-    def report(self, search: Search) -> Formula:
-        """The best formula, with its rivals and the best of each size."""
-        best, *others = search.ranked()
-        rows = search.all_rows
-        if not search.tolerance:
-            constants, _ = search.fit(best, search.rows)
-            predicted = constants @ rows.values(best.exponents, best.parities)
-            rows = replace(
-                rows, weights=noise.likeliest_weights(rows.target, predicted)
-            )
-        sizes = sorted({*map(len, search.tried.values())})
-        rivals = [other for other in others[:5] if other.score < best.score + 3]
-
-        def write(candidate: Candidate) -> Formula:
-            constants, parts = search.fit(candidate, rows)
-            order = np.argsort(-np.abs(parts).sum(axis=1))
-            terms = (
-                self.term(constants[k], candidate.exponents[k], candidate.parities[k])
-                for k in order
-            )
-            error = noise.root_mean_square(parts.sum(axis=0) - rows.target)
-            return Formula(self.names, tuple(terms), float(error * self.unit))
-
-        return replace(
-            write(best),
-            by_size=tuple(write(search.ranked(size)[0]) for size in sizes),
-            rivals=tuple(map(write, rivals)),
-        )
-
-    def term(self, constant: float, exponents: Array, parities: Array) -> Product:
-        """One term of the search, back in the user's units and signs."""
-        with np.errstate(over="ignore"):
-            constant *= np.exp(np.log(self.unit) - exponents @ self.centres)
-        powers = []
-        for j in np.flatnonzero((exponents != 0) | (parities != 0)):
-            exponent, form = float(exponents[j]), "plain"
-            if self.rows.has_negative[j] and exponent % 2 != parities[j] % 2:
-                form = "odd" if parities[j] == 1 else "even"
-            elif self.flips[j] < 0 and exponent % 1:
-                form = "even"
-            elif self.flips[j] < 0:
-                constant *= (-1) ** int(exponent)
-            powers.append(Power(self.names[j], exponent, form))
-        return Product(float(constant), tuple(powers))
