@@ -125,21 +125,21 @@ class Law(Dynamics):
 
     def latex(self) -> str:
         """One aligned line for each component, without dollar signs."""
-        lines = [
-            rf"\dot{{{name}}}_i &= {f}"
-            + rf" + \sum_j A_{{ij}} \left({g}\right)" * bool(g)
-            for name, f, g in self._sums(latex=True)
-        ]
+        lines = []
+        for name, f, g in self._sums(latex=True):
+            coupling = rf" + \sum_j A_{{ij}} \left({g}\right)" if g else ""
+            lines.append(rf"\dot{{{name}}}_i &= {f}{coupling}")
         return r"\begin{aligned}" + r" \\ ".join(lines) + r"\end{aligned}"
 
     def _repr_latex_(self) -> str:
         return rf"$\displaystyle {self.latex()}$"
 
     def __repr__(self) -> str:
-        return "\n".join(
-            f"d{name}_i/dt = {f}" + f" + sum_j A_ij*({g})" * bool(g)
-            for name, f, g in self._sums(latex=False)
-        )
+        lines = []
+        for name, f, g in self._sums(latex=False):
+            coupling = f" + sum_j A_ij*({g})" if g else ""
+            lines.append(f"d{name}_i/dt = {f}{coupling}")
+        return "\n".join(lines)
 
     def _sums(self, latex: bool) -> list[tuple[str, str, str]]:
         """Each component's name, f, and g or an empty string."""

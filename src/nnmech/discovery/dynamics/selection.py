@@ -136,7 +136,7 @@ def _best_subsets(
     gram, along = unit @ unit.T, unit @ target / length
     enough = len(target) * (floor / length) ** 2 + 1e-13
     # 0 for a product, 1 for a curve in f, and 2 for a curve in g.
-    kinds = np.array([bool(term.curve) * (1 + coupled) for coupled, term in entries])
+    kinds = np.array([1 + coupled if term.curve else 0 for coupled, term in entries])
     degrees = np.array([len(t.variables) + 9 * len(t.shape) for _, t in entries])
 
     def ranking(beam: NDArray[np.intp], left: Array) -> Array:

@@ -106,7 +106,8 @@ def _explain(table: Table, longest: int) -> tuple[Search, str]:
 def _run(search: Search, longest: int, extra_starts: int = 0) -> str:
     """Add terms until one more does not help. Returns any objection to the result."""
     for size in range(1, longest + 1):
-        search.grow(size, 5 + extra_starts // 4, extra_starts + 4 * (size > 1))
+        scattered = extra_starts + 4 if size > 1 else extra_starts
+        search.grow(size, 5 + extra_starts // 4, scattered)
         if size > 1 and len(search.ranked()[0]) == size:
             search.shrink(size - 1)
         for _ in range(3):

@@ -82,9 +82,8 @@ class Search:
         rough = self.rows.first(_ROUGH_ROWS)
         nothing = np.zeros((0, len(rough.logs)))
         parents = [(c.exponents, c.parities) for c in self.ranked(size - 1)[:1]]
-        parents += [self.relaxed.get(size - 1, (nothing, nothing))] * (
-            size == 1 or size - 1 in self.relaxed
-        )
+        if size == 1 or size - 1 in self.relaxed:
+            parents.append(self.relaxed.get(size - 1, (nothing, nothing)))
         guesses = []
         for exponents, parities in parents:
             for term, parity in zip(
@@ -214,9 +213,8 @@ class Search:
         for column, column_parities, signed in columns:
             distinct = set(column) - {0}
             repeats = len(column) - column.count(0) - len(distinct)
-            total += (
-                sum(map(simple.cost, distinct)) + 0.7 * repeats + 1.5 * bool(distinct)
-            )
+            if distinct:
+                total += sum(map(simple.cost, distinct)) + 0.7 * repeats + 1.5
             if signed:  # Needing abs or sign is unusual, and so is a pole at zero.
                 for power, parity in zip(column, column_parities, strict=True):
                     total += 4 * (power % 2 != parity % 2) + 3 * (power < 0)

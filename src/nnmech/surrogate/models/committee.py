@@ -64,6 +64,9 @@ def _describe(member: Member) -> str:
             member.features.logarithms.sign * member.features.used_inputs()
         )
     )
-    what = [f"{logs} input{'s' * (logs > 1)}"] * (logs > 0)
-    what += ["the target"] * member.logarithmic
+    what = []
+    if logs:
+        what.append("1 input" if logs == 1 else f"{logs} inputs")
+    if member.logarithmic:
+        what.append("the target")
     return f"{name} in the logarithms of {' and '.join(what)}" if what else name
