@@ -1,4 +1,4 @@
-"""Writing sums and exponents, as Python and as LaTeX."""
+"""Writing formulas and laws, as Python and as LaTeX."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -17,26 +17,42 @@ def write_sum(terms: Iterable[str]) -> str:
     return " ".join([first, *signed])
 
 
-def write_product(constant: str, factors: Sequence[str], latex: bool) -> str:
-    """A constant times some factors. A constant of 1 is left out."""
-    times = r"\," if latex else "*"
-    if factors and constant in ("1", "-1"):
-        return constant[:-1] + times.join(factors)
-    return times.join([constant, *factors])
+def write_term(
+    constant: float, above: Sequence[str], below: Sequence[str] = (), *, latex: bool
+) -> str:
+    """A constant times some factors, over others. A constant of 1 is left out."""
+    number, times = write_number(constant, latex), r"\," if latex else "*"
+    top, bottom = times.join(above), times.join(below)
+    if latex and below:
+        top = rf"\frac{{{top or 1}}}{{{bottom}}}"
+    if not top:
+        text = number
+    elif number in ("1", "-1"):
+        text = number[:-1] + top
+    else:
+        text = number + times + top
+    if latex or not below:
+        return text
+    return (
+        f"{text}/({bottom})" if "*" in bottom.replace("**", "") else f"{text}/{bottom}"
+    )
 
 
-def write_exponent(exponent: float) -> str:
-    """As a handbook would: 2, 0.8, 1/7 or 1.852."""
-    fraction = Fraction(exponent).limit_denominator(12)
-    if float(fraction) == exponent and round(exponent, 2) != exponent:
-        return str(fraction)
-    return f"{exponent:.10g}"
+def write_power(base: str, exponent: float, latex: bool, braces: bool = True) -> str:
+    """A positive power. LaTeX can do without `braces` for an exponent of one digit."""
+    power = _write_exponent(exponent)
+    if power == "1":
+        return base
+    if latex:
+        return f"{base}^{{{power}}}" if braces else f"{base}^{power}"
+    return f"{base}**({power})" if "/" in power else f"{base}**{power}"
 
 
-def latex_number(value: float) -> str:
+def write_number(value: float, latex: bool) -> str:
     """Four significant digits, with a power of ten where one is needed."""
-    digits, _, power = f"{value:.4g}".partition("e")
-    return rf"{digits} \times 10^{{{int(power)}}}" if power else digits
+    text = f"{value:.4g}"
+    digits, _, power = text.partition("e")
+    return rf"{digits} \times 10^{{{int(power)}}}" if latex and power else text
 
 
 def latex_name(name: str) -> str:
@@ -48,3 +64,11 @@ def latex_name(name: str) -> str:
     # Only these are special in text. MathJax knows no escapes for them there.
     plain = re.sub(r"[\\{}$%#&^~_<>]", " ", name)
     return rf"\text{{{plain}}}"
+
+
+def _write_exponent(exponent: float) -> str:
+    """As a handbook would: 2, 0.8, 1/7 or 1.852."""
+    fraction = Fraction(exponent).limit_denominator(12)
+    if float(fraction) == exponent and round(exponent, 2) != exponent:
+        return str(fraction)
+    return f"{exponent:.10g}"

@@ -12,7 +12,7 @@ from itertools import combinations_with_replacement, product
 
 import numpy as np
 
-from nnmech.discovery.notation import latex_number, write_product
+from nnmech.discovery.notation import write_number, write_power, write_term
 from nnmech.nn import Sigmoid
 from nnmech.nn.arrays import Array
 
@@ -75,21 +75,20 @@ class Term:
 
     def write(self, names: Sequence[str], latex: bool) -> str:
         """The term as LaTeX or as Python, given the name of each variable."""
-        number = latex_number if latex else "{:.4g}".format
         if self.curve:
             curve = _CURVES[self.curve]
             slots = dict(zip("UV", (names[n] for n in self.variables), strict=False))
-            slots |= dict(zip("AB", map(number, self.shape), strict=False))
+            numbers = (write_number(value, latex) for value in self.shape)
+            slots |= dict(zip("AB", numbers, strict=False))
             template = curve.latex if latex else curve.text
             text = "".join(slots.get(letter, letter) for letter in template)
             factors = [text.replace("+ -", "- ").replace("- -", "+ ")]
         else:
-            raised = "{}^{}" if latex else "{}**{}"
             factors = [
-                raised.format(names[n], power) if power > 1 else names[n]
+                write_power(names[n], power, latex, braces=False)
                 for n, power in Counter(self.variables).items()
             ]
-        return write_product(number(self.constant), factors, latex)
+        return write_term(self.constant, factors, latex=latex)
 
 
 def pair_variables(own: Array, other: Array) -> Array:

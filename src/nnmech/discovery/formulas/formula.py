@@ -35,12 +35,8 @@ class Power:
             size, sign = f"|{name}|", rf"\operatorname{{sign}}({name})"
         if self.exponent == 0:
             return sign
-        text = name if self.form == "plain" else size
-        power = notation.write_exponent(abs(self.exponent))
-        if latex and power != "1":
-            text += f"^{{{power}}}"
-        elif power != "1":
-            text += f"**({power})" if "/" in power else f"**{power}"
+        base = name if self.form == "plain" else size
+        text = notation.write_power(base, abs(self.exponent), latex)
         return sign + (" " if latex else "*") + text if self.form == "odd" else text
 
 
@@ -60,16 +56,7 @@ class Product:
         """The term as LaTeX or as Python."""
         above = [power.write(latex) for power in self.powers if power.exponent >= 0]
         below = [power.write(latex) for power in self.powers if power.exponent < 0]
-        if latex:
-            top, bottom = r"\,".join(above), r"\,".join(below)
-            body = rf"\frac{{{top or 1}}}{{{bottom}}}" if below else top
-            number = notation.latex_number(self.constant)
-            return notation.write_product(number, [body] if body else [], latex)
-        top = notation.write_product(f"{self.constant:.4g}", above, latex)
-        bottom = "*".join(below)
-        if "*" in bottom.replace("**", ""):
-            bottom = f"({bottom})"
-        return f"{top}/{bottom}" if below else top
+        return notation.write_term(self.constant, above, below, latex=latex)
 
 
 @dataclass(frozen=True, repr=False)
