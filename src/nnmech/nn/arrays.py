@@ -22,8 +22,14 @@ def blocks(rows: int, size: int = 1024) -> list[slice]:
 
 
 def rms(values: Array) -> float:
-    """The root of the mean square."""
-    return float(np.sqrt(np.mean(values**2)))
+    """The root of the mean square, in units however large or small."""
+    with np.errstate(over="ignore"):
+        result = float(np.sqrt(np.mean(values**2)))
+    if result < 1e-150 or result > 1e150:  # The squares may be out of range.
+        largest = float(np.abs(values).max())
+        if 0 < largest < np.inf:
+            return largest * rms(values / largest)
+    return result
 
 
 def as_finite(values: ArrayLike, name: str) -> Array:

@@ -11,7 +11,7 @@ from nnmech.discovery.dynamics.selection import MOST_TERMS, Entry, Regression, S
 from nnmech.discovery.dynamics.terms import coupling_terms, own_terms, pair_variables
 from nnmech.discovery.errors import NoFormulaError
 from nnmech.nn import Scaler
-from nnmech.nn.arrays import Array
+from nnmech.nn.arrays import Array, rms
 
 #: The terms are chosen on this many rows. Their constants are fitted on all.
 _SEARCH_ROWS = 3000
@@ -74,7 +74,7 @@ def find_law(
         vocabularies = _shortlists(data, networks, own, coupling)
 
     few, every = _columns(data, _SEARCH_ROWS), _columns(data, len(data))
-    floors = data.rate_noise + 1e-6 * np.sqrt(np.mean(data.rates**2, axis=0)) + 1e-300
+    floors = data.rate_noise + 1e-6 * np.apply_along_axis(rms, 0, data.rates) + 1e-300
     sums = []
     for rates, vocabulary, floor in zip(
         data.rates.T, vocabularies, floors, strict=True

@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from nnmech.discovery.dynamics.law import Dynamics, as_adjacency
-from nnmech.nn.arrays import Array, as_finite
+from nnmech.nn.arrays import Array, as_finite, rms
 
 _DEGREE = 6
 _WINDOWS = (7, 11, 15, 21, 27, 35, 45, 61, 81, 111, 151, 201)
@@ -47,8 +47,7 @@ class Observations:
         """The RMS error with which a law or networks give each component's rate."""
         effects = dynamics.g(self.own[:, None], self.others) * self.weights[..., None]
         residuals = dynamics.f(self.own) + effects.sum(axis=1) - self.rates
-        errors: Array = np.sqrt(np.mean(residuals**2, axis=0))
-        return errors
+        return np.apply_along_axis(rms, 0, residuals)
 
 
 def observe(
@@ -89,7 +88,8 @@ def observe(
             raise ValueError(f"{label} never changes, so it has no law; leave it out")
 
     # A sixth difference wipes out a smooth motion and leaves the noise.
-    noise = np.sqrt(np.mean(np.diff(x, 6, axis=1) ** 2, axis=(0, 1, 2)) / comb(12, 6))
+    differences = np.diff(x, 6, axis=1).reshape(-1, len(labels))
+    noise = np.apply_along_axis(rms, 0, differences) / np.sqrt(comb(12, 6))
     window = _widest_window(x, noise)
     value, slope = _filter(window)
     spans = sliding_window_view(x, window, axis=1)

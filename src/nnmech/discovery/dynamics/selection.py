@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnmech.discovery.dynamics.terms import Term
-from nnmech.nn.arrays import Array
+from nnmech.nn.arrays import Array, rms
 
 MOST_TERMS = 10
 _BEAM = 24
@@ -80,11 +80,11 @@ class Regression:
             Entry(coupled, replace(term, constant=float(constant)))
             for (coupled, term), constant in zip(plain + curves, constants, strict=True)
         )
-        error = np.sqrt(np.mean((constants @ columns - self.target) ** 2))
+        error = rms(constants @ columns - self.target)
         parts = np.linalg.norm(constants[:, None] * columns, axis=1)
         if curves and parts[len(plain) :].max() > 30 * np.linalg.norm(self.target):
             error = np.inf  # A curve bent straight, such as a·sin(x/a), is a power.
-        return Sum(tuple(fitted), float(error))
+        return Sum(tuple(fitted), error)
 
     def best_sums(
         self, vocabulary: Sequence[Entry], most: int, floor: float

@@ -13,6 +13,7 @@ from nnmech.discovery.formulas.report import report
 from nnmech.discovery.formulas.search import Search
 from nnmech.discovery.formulas.series import imitated_curve
 from nnmech.discovery.formulas.table import FEWEST_ROWS, Table
+from nnmech.nn.arrays import rms
 
 _MOST_TERMS = 6
 #: Scatter above this share of the target is too much to be put down to noise.
@@ -86,7 +87,7 @@ def _explain(table: Table, longest: int) -> tuple[Search, str]:
     # Rounding is not random, so it can pass for a pattern or for a further term.
     digit = noise.last_digit(table.rows.target)
     if digit.all():
-        error = noise.root_mean_square(search.residuals() / digit[: len(search.rows)])
+        error = rms(search.residuals() / digit[: len(search.rows)])
         if 0.01 < error < 2 and not _run(
             near := table.start_within(0.35 * digit), longest
         ):
@@ -94,7 +95,7 @@ def _explain(table: Table, longest: int) -> tuple[Search, str]:
 
     # High noise may be misfit. It and a refusal have to survive wider searches.
     for crossover in 1.0, 0.1:
-        error = noise.root_mean_square(search.residuals() * search.rows.weights)
+        error = rms(search.residuals() * search.rows.weights)
         if objection or error > _LOW_NOISE:
             other = table.start(crossover)
             verdict = _run(other, longest, _WIDER)
@@ -124,7 +125,7 @@ def _objection(search: Search) -> str:
     """Why the best formula so far will not do; empty if it will."""
     rows, best = search.rows, search.ranked()[0]
     residuals = search.residuals() * rows.weights
-    error = noise.root_mean_square(residuals)
+    error = rms(residuals)
     if search.tolerance:
         return "" if error <= search.tolerance else "which is outside the tolerance"
     if curve := imitated_curve(search, best):
@@ -151,7 +152,7 @@ def _objection(search: Search) -> str:
             "and what it leaves is a pattern. Add an input such as a difference, a "
             "logarithm or a sine, or give a tolerance if an approximation will do"
         )
-    plain = noise.root_mean_square(search.residuals())
-    if max(error, plain / noise.root_mean_square(rows.target) / 2) > _HIGHEST_NOISE:
+    plain = rms(search.residuals())
+    if max(error, plain / rms(rows.target) / 2) > _HIGHEST_NOISE:
         return "too much to be noise. An input may be missing"
     return ""

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from nnmech.discovery import notation
 from nnmech.discovery.formulas import noise
-from nnmech.nn.arrays import Array, as_table
+from nnmech.nn.arrays import Array, as_table, rms
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -107,7 +107,7 @@ class Formula:
             raise ValueError(f"X has {parts.shape[1]} rows but y has {len(target)}")
         if np.linalg.matrix_rank(parts) < len(parts) or not target.any():
             raise ValueError(f"these rows cannot fix every constant of {self}")
-        unit = noise.root_mean_square(target)
+        unit = rms(target)
         parts, target, weights = parts / unit, target / unit, np.ones(len(target))
         for _ in range(3):  # The kind of noise shows only once there is a fit.
             factors = np.linalg.lstsq((parts * weights).T, target * weights)[0]
@@ -116,7 +116,7 @@ class Formula:
             replace(term, constant=term.constant * float(factor))
             for term, factor in zip(self.terms, factors, strict=True)
         )
-        error = unit * noise.root_mean_square(factors @ parts - target)
+        error = unit * rms(factors @ parts - target)
         return Formula(self.names, tuple(terms), error)
 
     @property

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from nnmech.nn.arrays import Array
+from nnmech.nn.arrays import Array, rms
 
 #: Standard deviations by which a pattern must stand out. Noise alone gets that far in
 #: one of the few hundred checks of a table less than once in ten thousand tables.
@@ -15,13 +15,7 @@ _SIGNIFICANT = 5.2
 def weights_for(target: Array, noise: Array) -> Array:
     """1/noise, scaled so that the weighted target has a mean square of 1."""
     weights: Array = noise.min() / noise
-    return weights / root_mean_square(target * weights)
-
-
-def root_mean_square(values: Array) -> float:
-    """Safe from overflow in any units."""
-    largest = float(np.abs(values).max())
-    return largest and largest * float(np.sqrt(np.mean((values / largest) ** 2)))
+    return weights / rms(target * weights)
 
 
 def likeliest_weights(target: Array, predicted: Array) -> Array:

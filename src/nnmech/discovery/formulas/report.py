@@ -8,7 +8,7 @@ from nnmech.discovery.formulas import noise
 from nnmech.discovery.formulas.formula import Formula, Power, Product
 from nnmech.discovery.formulas.search import Candidate, Search
 from nnmech.discovery.formulas.table import Table
-from nnmech.nn.arrays import Array
+from nnmech.nn.arrays import Array, rms
 
 
 def report(table: Table, search: Search) -> Formula:
@@ -29,7 +29,7 @@ def report(table: Table, search: Search) -> Formula:
             _term(table, constants[k], candidate.exponents[k], candidate.parities[k])
             for k in order
         )
-        error = noise.root_mean_square(parts.sum(axis=0) - rows.target)
+        error = rms(parts.sum(axis=0) - rows.target)
         return Formula(table.names, tuple(terms), float(error * table.unit))
 
     return replace(

@@ -11,7 +11,7 @@ from nnmech.discovery.formulas import noise
 from nnmech.discovery.formulas.fitting import Rows
 from nnmech.discovery.formulas.formula import read_columns
 from nnmech.discovery.formulas.search import Search
-from nnmech.nn.arrays import Array, as_table
+from nnmech.nn.arrays import Array, as_table, rms
 
 FEWEST_ROWS, _MOST_INPUTS = 10, 20
 
@@ -47,7 +47,7 @@ class Table:
         #: −1 for an input that is never positive, which is searched as its negative.
         self.flips = np.where((inputs > 0).any(axis=1), 1.0, -1.0)
         # A power of ten, so that the digits to which y was rounded still show.
-        self.unit = 10.0 ** round(math.log10(noise.root_mean_square(target) or 1.0))
+        self.unit = 10.0 ** round(math.log10(rms(target) or 1.0))
         self.rows = Rows(
             (logs - self.centres[:, None]) * nonzero,
             np.sign(inputs) * self.flips[:, None],
