@@ -152,6 +152,13 @@ def test_the_filter_is_savitzky_golay_and_knows_its_noise():
     assert data.error(DUFFING.law) == pytest.approx(data.rate_noise, rel=0.12)
 
 
+def test_a_wide_window_does_not_shift_states_that_are_far_from_zero():
+    states = 1e6 + np.random.default_rng(0).normal(size=(4, 600, 2, 1))
+    data = observe(states, 0.01, discovery.chain(2), ["x"])
+    assert data.window >= 151
+    assert data.own.mean() == pytest.approx(1e6, abs=0.1)
+
+
 @pytest.mark.parametrize("antisymmetric", [False, True])
 @pytest.mark.parametrize(
     "loss", [nn.SquaredError(), discovery.AbsoluteErrorWithVariance(2)]

@@ -114,9 +114,12 @@ def observe(
 
 def _filter(window: int) -> tuple[Array, Array]:
     """The samples' weights in the fitted value and slope at the window's middle."""
-    half = window // 2
-    fit = np.linalg.pinv(np.vander(np.linspace(-1, 1, window), _DEGREE + 1, True))
-    return fit[0], fit[1] / half
+    from scipy.signal import savgol_coeffs  # Slow to import.
+
+    value = savgol_coeffs(window, _DEGREE, use="dot")
+    slope = savgol_coeffs(window, _DEGREE, deriv=1, use="dot")
+    # In the widest windows, rounding leaves the sum of the weights 3e-5 away from 1.
+    return value / value.sum(), slope
 
 
 def _widest_window(x: Array, noise: Array) -> int:

@@ -72,13 +72,15 @@ def has_pattern(
     They are compared with waves along each coordinate and across each pair, and with
     the residual of the nearest row in the coordinates that are `relevant`.
     """
-    from scipy.spatial import KDTree  # Slow to import.
+    # Both are slow to import.
+    from scipy.spatial import KDTree
+    from scipy.stats import rankdata
 
     count = len(residuals)
     # Ranks keep a few large residuals from passing for a pattern.
-    signal = _ranks(residuals) - 0.5
+    ranks = (rankdata(np.vstack([residuals, coordinates]), axis=1) - 0.5) / count
+    signal, places = ranks[0] - 0.5, ranks[1:]
     signal /= signal.std() or 1.0
-    places = np.array([_ranks(column) for column in coordinates])
     waves = np.cos(np.pi * np.arange(1, 17)[:, None] * places[:, None])
     waves -= waves.mean(axis=2, keepdims=True)
     groups = [waves[:, :size] for size in (2, 5, 16) if 3 * size <= count]
@@ -100,10 +102,3 @@ def has_pattern(
     a, b = np.divmod(np.unique(np.sort(links) @ [count, 1]), count)
     products = (signal[a] * signal[b])[a != b]
     return bool(products.sum() > _SIGNIFICANT * np.linalg.norm(products))
-
-
-def _ranks(values: Array) -> Array:
-    """Ranks between 0 and 1, the same for equal values."""
-    ordered = np.sort(values)
-    ends = ordered.searchsorted(values) + ordered.searchsorted(values, "right")
-    return ends / (2 * len(values))
