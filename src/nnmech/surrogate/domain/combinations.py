@@ -9,9 +9,10 @@ from itertools import combinations
 from typing import Self
 
 import numpy as np
+from scipy.cluster.vq import vq
 
 from nnmech import nn
-from nnmech.nn.arrays import Array, blocks
+from nnmech.nn.arrays import Array
 from nnmech.surrogate.models.features import Logarithms
 from nnmech.surrogate.splits import Labels, Mask
 
@@ -156,8 +157,8 @@ def _spread_out(points: Array) -> tuple[list[int], float]:
 
 def _distances(points: Array, centres: Array) -> Array:
     """From each point to the nearest centre."""
-    squares: Array = np.einsum("ij,ij->i", points, points)
-    offsets = np.einsum("ij,ij->i", centres, centres)[:, None]
-    for rows in blocks(len(points), 1024):
-        squares[rows] += (offsets - 2 * centres @ points[rows].T).min(axis=0)
-    return np.sqrt(np.maximum(squares, 0))
+    if not points.size:
+        return np.zeros(len(points))
+    # scikit-learn's pairwise_distances_argmin_min would slow predictions by half.
+    distances: Array = vq(points, centres, check_finite=False)[1]
+    return distances
