@@ -127,7 +127,7 @@ def _build(value: Any, arrays: dict[str, Any]) -> Any:
         return tuple(_build(item, arrays) for item in value)
     if not isinstance(value, dict):
         return value
-    parts = {_FIELDS.get(key, key): _build(item, arrays) for key, item in value.items()}
+    parts: dict[str, Any] = {key: _build(item, arrays) for key, item in value.items()}
     kind = parts.pop("type")
     if kind == "array":
         return arrays[parts["name"]]
@@ -140,7 +140,7 @@ def _build(value: Any, arrays: dict[str, Any]) -> Any:
         network = nn.Network(parts["sizes"], hidden, output)
         network.parameters = parts["parameters"]
         return network
-    return _PARTS[kind](**parts)
+    return _PARTS[kind](**{_FIELDS.get(key, key): part for key, part in parts.items()})
 
 
 def _name(activation: nn.Activation) -> list[Any]:
