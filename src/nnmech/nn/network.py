@@ -40,6 +40,14 @@ class Network:
         output: The last layer's activation.
         seed: Fixes the initial weights and biases. They are uniform within
             ±√(6 / (inputs + neurons)) of each layer, which is Glorot's rule.
+
+    Examples:
+        >>> from nnmech import nn
+        >>> network = nn.Network([2, 8, 1], "tanh")
+        >>> network.parameters.size
+        33
+        >>> network.predict([[0.0, 1.0], [0.5, -1.0], [1.0, 0.0]]).shape
+        (3,)
     """
 
     def __init__(
@@ -168,7 +176,13 @@ def count_parameters(
     activation: str | Activation = "tanh",
     output: str | Activation = "identity",
 ) -> int:
-    """How many numbers a network learns: 369 for ``[4, 16, 16, 1]``."""
+    """How many numbers a network learns.
+
+    Examples:
+        >>> from nnmech import nn
+        >>> nn.count_parameters([4, 16, 16, 1])
+        369
+    """
     return sum(
         (inputs + 1) * neurons * phi.pieces + phi.parameters.size
         for inputs, neurons, phi in _plan(layer_sizes, activation, output)

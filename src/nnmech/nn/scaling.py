@@ -12,7 +12,16 @@ from nnmech.nn.network import Network
 
 @dataclass(frozen=True)
 class Scaler:
-    """x̃ = (x − mean) / spread, column by column."""
+    """x̃ = (x − mean) / spread, column by column.
+
+    Examples:
+        >>> from nnmech import nn
+        >>> scaler = nn.Scaler.fit([[10, 300], [30, 500]])
+        >>> scaler.apply([[30, 450]])
+        array([[1. , 0.5]])
+        >>> scaler.undo([[0, 0]])
+        array([[ 20., 400.]])
+    """
 
     mean: Array  #: Each column's mean.
     spread: Array  #: Each column's standard deviation, or 1 if it is constant.
@@ -40,7 +49,18 @@ class Scaler:
 
 @dataclass(frozen=True)
 class ScaledNetwork:
-    """A network with the two scalers that it is useless without."""
+    """A network with the two scalers that it is useless without.
+
+    Examples:
+        >>> from nnmech import nn
+        >>> force, stretch = [100, 200, 300], [2.0, 4.0, 6.0]
+        >>> inputs, targets = nn.Scaler.fit(force), nn.Scaler.fit(stretch)
+        >>> network = nn.Network([1, 1])
+        >>> rows = inputs.apply(force), targets.apply(stretch)
+        >>> history = nn.train(network, *rows, nn.LevenbergMarquardt())
+        >>> nn.ScaledNetwork(network, inputs, targets).predict([250]).round(3)
+        array([5.])
+    """
 
     network: Network  #: Works on standardised values.
     input_scaler: Scaler  #: Fitted on the training inputs.

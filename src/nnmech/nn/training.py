@@ -74,6 +74,15 @@ def train(
     Raises:
         ValueError: If the data have the wrong shape or hold NaN, or a setting is bad.
         nnmech.nn.DivergenceError: If the loss explodes.
+
+    Examples:
+        >>> import numpy as np
+        >>> from nnmech import nn
+        >>> x = np.linspace(-1, 1, 50)
+        >>> network = nn.Network([1, 6, 1])
+        >>> history = nn.train(network, x, x**2, nn.LevenbergMarquardt(), epochs=50)
+        >>> network.predict([0.5]).round(2)
+        array([0.25])
     """
     _require_counts(epochs=epochs, batch_size=batch_size, patience=patience)
     if patience is not None and validation is None:

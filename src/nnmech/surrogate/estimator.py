@@ -42,6 +42,17 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
         random_state: Fixes the held-back rows and the initial weights.
         extrapolate: Give numbers outside the training domain too. They can be wrong
             by any amount, and their intervals mean nothing.
+
+    Examples:
+        >>> import numpy as np
+        >>> from nnmech.surrogate import Surrogate
+        >>> X = np.random.default_rng(0).uniform([100, 10], [500, 40], (60, 2))
+        >>> force, area = X.T
+        >>> model = Surrogate().fit(X, force / area)
+        >>> model.predict([[300, 20]]).round(2)
+        array([15.])
+        >>> model.in_domain([[300, 20], [900, 20]])
+        array([ True, False])
     """
 
     def __init__(self, random_state: int | None = 0, extrapolate: bool = False) -> None:

@@ -97,6 +97,15 @@ def check_physics(
 
     Returns:
         One finding for each check and each target that it applies to.
+
+    Examples:
+        >>> from nnmech.surrogate import check_physics, falls_with, rises_with
+        >>> def stress(x):
+        ...     return x[:, 0] / x[:, 1]
+        >>> ranges = {"force": (100, 500), "area": (10, 40)}
+        >>> checks = [rises_with("force"), falls_with("area"), rises_with("area")]
+        >>> [finding.passed for finding in check_physics(stress, ranges, checks)]
+        [True, True, False]
     """
     for name, (low, high) in ranges.items():
         if not -np.inf < low <= high < np.inf:

@@ -55,6 +55,14 @@ def find_law(
         nnmech.discovery.NoFormulaError: If no law in the vocabulary explains the rates
             down to their noise.
         ValueError: If the layout of the links cannot tell f from g.
+
+    Examples:
+        >>> from nnmech.discovery import SYSTEMS, chain, find_law
+        >>> data = SYSTEMS["Duffing"].observe(chain(3), runs=2)
+        >>> find_law(data, antisymmetric=True)  # doctest: +NORMALIZE_WHITESPACE
+        dx_i/dt = v_i
+        dv_i/dt = -x_i - 0.2*v_i - 0.5*x_i**3
+            + sum_j A_ij*(0.8*(x_j - x_i) + 0.3*(x_j - x_i)**3)
     """
     antisymmetric = antisymmetric or bool(networks and networks.antisymmetric)
     degrees = data.weights.sum(axis=1)

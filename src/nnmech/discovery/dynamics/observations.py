@@ -63,6 +63,16 @@ def observe(
         step: The time between samples.
         adjacency: A, of shape (nodes, nodes). Aᵢⱼ is the weight of j's effect on i.
         names: One for each component; at most six.
+
+    Examples:
+        >>> from nnmech.discovery import SYSTEMS, chain, observe
+        >>> system, links = SYSTEMS["Duffing"], chain(3)
+        >>> states = system.record(links, runs=2)
+        >>> states.shape
+        (2, 201, 3, 2)
+        >>> data = observe(states, system.step, links, ["x", "v"])
+        >>> data.window, data.rates.shape
+        (7, (1170, 2))
     """
     x, labels = as_finite(states, "states"), tuple(map(str, names))
     if not 0 < len(set(labels)) == len(labels) <= _MOST_COMPONENTS:

@@ -51,6 +51,14 @@ def find_formula(
     Raises:
         nnmech.discovery.NoFormulaError: If no such formula explains the data.
         ValueError: If the data have the wrong shape or hold NaN, or a setting is bad.
+
+    Examples:
+        >>> import numpy as np
+        >>> from nnmech.discovery import find_formula
+        >>> X = np.random.default_rng(0).uniform(1, 5, (50, 4))
+        >>> F, L, b, h = X.T
+        >>> find_formula(X, 6 * F * L / (b * h**2), ["F", "L", "b", "h"])
+        6*F*L/(b*h**2)
     """
     table = Table(X, y, names)
     if max_terms not in range(1, _MOST_TERMS + 1):
