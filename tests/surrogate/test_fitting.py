@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,9 +12,10 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from nnmech import nn
 from nnmech.surrogate import Surrogate
 from nnmech.surrogate.models.features import Features, Logarithms
-from nnmech.surrogate.models.member import Recipe, Trainee
 from nnmech.surrogate.splits import deal, hold_back, label_cases
 from nnmech.surrogate.training import fitting, selection
+from nnmech.surrogate.training.settings import SETTINGS
+from nnmech.surrogate.training.trainable import Hyperparameters, TrainableMember
 from tests.benchmarks import made_up_tables
 from tests.surrogate.beams import INPUTS, beams, formula, rmse
 
@@ -20,7 +23,8 @@ from tests.surrogate.beams import INPUTS, beams, formula, rmse
 @parametrize_with_checks([Surrogate(extrapolate=True)])
 def test_scikit_learn_accepts_it(estimator, check, monkeypatch):
     # These checks fit well over a hundred times, and ask nothing of long training.
-    monkeypatch.setattr(selection, "STEPS", 10)
+    brief = replace(SETTINGS, steps=10, exact_steps=20, pilot_steps=5, trend_steps=2)
+    monkeypatch.setattr(selection, "SETTINGS", brief)
     check(estimator)
 
 
@@ -113,9 +117,9 @@ def test_the_choices_are_made_on_whole_groups(monkeypatch):
 
     def spy(training, held, *rest):
         seen.append((set(training.x[:, 1]), set(held.x[:, 1])))
-        return selection.Chooser(training, held, *rest)
+        return selection.ModelSelector(training, held, *rest)
 
-    monkeypatch.setattr(fitting, "Chooser", spy)
+    monkeypatch.setattr(fitting, "ModelSelector", spy)
     table = beams(120).assign(length_mm=np.repeat(np.linspace(300, 600, 20), 6))
     Surrogate().fit(table[INPUTS], formula(table), groups=table.length_mm)
     ((training, held),) = seen
@@ -123,7 +127,7 @@ def test_the_choices_are_made_on_whole_groups(monkeypatch):
 
 
 def test_a_long_table_is_chosen_on_a_sample_and_trained_on_the_rest(monkeypatch):
-    monkeypatch.setattr(fitting, "MOST_FOR_CHOOSING", 100)
+    monkeypatch.setattr(fitting, "SETTINGS", replace(SETTINGS, most_selection_rows=100))
     table, fresh = beams(6000), beams(2000, seed=1)
     model = Surrogate().fit(table[INPUTS], table.stress_MPa)
     assert rmse(model.predict(fresh), formula(fresh)) < 0.04
@@ -134,7 +138,9 @@ def test_a_members_derivatives_match_finite_differences(logarithmic):
     random = np.random.default_rng(0)
     x, y = random.uniform(1, 2, (7, 3)), random.uniform(1, 2, 7)
     features = Features.fit(x, np.zeros(3, int), Logarithms.none(3))
-    model = Trainee(Recipe(features, logarithmic, 0.0, (4, 3)), x, y, random)
+    model = TrainableMember(
+        Hyperparameters(features, logarithmic, 0.0, (4, 3)), x, y, random
+    )
     data = random.uniform(0.5, 1, (7, 4)), y[:, None]
     objective, slopes = nn.Objective(model), []
     for step in 1e-6 * np.eye(model.parameters.size):

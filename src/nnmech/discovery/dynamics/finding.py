@@ -11,13 +11,13 @@ from nnmech.discovery.dynamics.selection import MOST_TERMS, Entry, Regression, S
 from nnmech.discovery.dynamics.terms import coupling_terms, own_terms, pair_variables
 from nnmech.discovery.errors import NoFormulaError
 from nnmech.nn import Scaler
-from nnmech.nn.arrays import Array
+from nnmech.nn.arrays import Array, rms
 
 #: The terms are chosen on this many rows. Their constants are fitted on all.
 _SEARCH_ROWS = 3000
 #: Each further constant must lower the error by this share. Errors of derivatives
 #: are not independent from row to row, so a test of significance would be too lax.
-_WORTHWHILE = 0.015
+_LEAST_GAIN = 0.015
 
 
 def representative_states(states: Array, count: int = 200) -> Array:
@@ -55,6 +55,14 @@ def find_law(
         nnmech.discovery.NoFormulaError: If no law in the vocabulary explains the rates
             down to their noise.
         ValueError: If the layout of the links cannot tell f from g.
+
+    Examples:
+        >>> from nnmech.discovery import SYSTEMS, chain, find_law
+        >>> data = SYSTEMS["Duffing"].observe(chain(3), runs=2)
+        >>> find_law(data, antisymmetric=True)  # doctest: +NORMALIZE_WHITESPACE
+        dx_i/dt = v_i
+        dv_i/dt = -x_i - 0.2*v_i - 0.5*x_i**3
+            + sum_j A_ij*(0.8*(x_j - x_i) + 0.3*(x_j - x_i)**3)
     """
     antisymmetric = antisymmetric or bool(networks and networks.antisymmetric)
     degrees = data.weights.sum(axis=1)
@@ -74,7 +82,7 @@ def find_law(
         vocabularies = _shortlists(data, networks, own, coupling)
 
     few, every = _columns(data, _SEARCH_ROWS), _columns(data, len(data))
-    floors = data.rate_noise + 1e-6 * np.sqrt(np.mean(data.rates**2, axis=0)) + 1e-300
+    floors = data.rate_noise + 1e-6 * np.apply_along_axis(rms, 0, data.rates) + 1e-300
     sums = []
     for rates, vocabulary, floor in zip(
         data.rates.T, vocabularies, floors, strict=True
@@ -150,7 +158,7 @@ def _columns(data: Observations, rows: int) -> Callable[[Entry], Array]:
 
 
 def _choose(sums: list[Sum], floor: float) -> Sum:
-    return min(sums, key=lambda s: np.log(max(s.error, floor)) + _WORTHWHILE * s.size)
+    return min(sums, key=lambda s: np.log(max(s.error, floor)) + _LEAST_GAIN * s.size)
 
 
 def _order(entry: Entry) -> tuple[int, tuple[int, ...]]:

@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from nnmech.discovery.dynamics.law import Dynamics, as_adjacency
-from nnmech.nn.arrays import Array, as_finite
+from nnmech.nn.arrays import Array, as_finite, rms
 
 _DEGREE = 6
 _WINDOWS = (7, 11, 15, 21, 27, 35, 45, 61, 81, 111, 151, 201)
@@ -47,8 +47,7 @@ class Observations:
         """The RMS error with which a law or networks give each component's rate."""
         effects = dynamics.g(self.own[:, None], self.others) * self.weights[..., None]
         residuals = dynamics.f(self.own) + effects.sum(axis=1) - self.rates
-        errors: Array = np.sqrt(np.mean(residuals**2, axis=0))
-        return errors
+        return np.apply_along_axis(rms, 0, residuals)
 
 
 def observe(
@@ -64,6 +63,16 @@ def observe(
         step: The time between samples.
         adjacency: A, of shape (nodes, nodes). Aᵢⱼ is the weight of j's effect on i.
         names: One for each component; at most six.
+
+    Examples:
+        >>> from nnmech.discovery import SYSTEMS, chain, observe
+        >>> system, links = SYSTEMS["Duffing"], chain(3)
+        >>> states = system.record(links, runs=2)
+        >>> states.shape
+        (2, 201, 3, 2)
+        >>> data = observe(states, system.step, links, ["x", "v"])
+        >>> data.window, data.rates.shape
+        (7, (1170, 2))
     """
     x, labels = as_finite(states, "states"), tuple(map(str, names))
     if not 0 < len(set(labels)) == len(labels) <= _MOST_COMPONENTS:
@@ -89,7 +98,8 @@ def observe(
             raise ValueError(f"{label} never changes, so it has no law; leave it out")
 
     # A sixth difference wipes out a smooth motion and leaves the noise.
-    noise = np.sqrt(np.mean(np.diff(x, 6, axis=1) ** 2, axis=(0, 1, 2)) / comb(12, 6))
+    differences = np.diff(x, 6, axis=1).reshape(-1, len(labels))
+    noise = np.apply_along_axis(rms, 0, differences) / np.sqrt(comb(12, 6))
     window = _widest_window(x, noise)
     value, slope = _filter(window)
     spans = sliding_window_view(x, window, axis=1)
@@ -114,9 +124,12 @@ def observe(
 
 def _filter(window: int) -> tuple[Array, Array]:
     """The samples' weights in the fitted value and slope at the window's middle."""
-    half = window // 2
-    fit = np.linalg.pinv(np.vander(np.linspace(-1, 1, window), _DEGREE + 1, True))
-    return fit[0], fit[1] / half
+    from scipy.signal import savgol_coeffs  # Slow to import.
+
+    value = savgol_coeffs(window, _DEGREE, use="dot")
+    slope = savgol_coeffs(window, _DEGREE, deriv=1, use="dot")
+    # In the widest windows, rounding leaves the sum of the weights 3e-5 away from 1.
+    return value / value.sum(), slope
 
 
 def _widest_window(x: Array, noise: Array) -> int:

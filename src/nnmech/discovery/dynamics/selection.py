@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnmech.discovery.dynamics.terms import Term
-from nnmech.nn.arrays import Array
+from nnmech.nn.arrays import Array, rms
 
 MOST_TERMS = 10
 _BEAM = 24
@@ -80,11 +80,11 @@ class Regression:
             Entry(coupled, replace(term, constant=float(constant)))
             for (coupled, term), constant in zip(plain + curves, constants, strict=True)
         )
-        error = np.sqrt(np.mean((constants @ columns - self.target) ** 2))
+        error = rms(constants @ columns - self.target)
         parts = np.linalg.norm(constants[:, None] * columns, axis=1)
         if curves and parts[len(plain) :].max() > 30 * np.linalg.norm(self.target):
             error = np.inf  # A curve bent straight, such as a·sin(x/a), is a power.
-        return Sum(tuple(fitted), float(error))
+        return Sum(tuple(fitted), error)
 
     def best_sums(
         self, vocabulary: Sequence[Entry], most: int, floor: float
@@ -136,7 +136,7 @@ def _best_subsets(
     gram, along = unit @ unit.T, unit @ target / length
     enough = len(target) * (floor / length) ** 2 + 1e-13
     # 0 for a product, 1 for a curve in f, and 2 for a curve in g.
-    kinds = np.array([bool(term.curve) * (1 + coupled) for coupled, term in entries])
+    kinds = np.array([1 + coupled if term.curve else 0 for coupled, term in entries])
     degrees = np.array([len(t.variables) + 9 * len(t.shape) for _, t in entries])
 
     def ranking(beam: NDArray[np.intp], left: Array) -> Array:
@@ -156,14 +156,14 @@ def _best_subsets(
         solved = inverse(beam) @ gram[beam]
         constants = (inverse(beam) @ along[beam][..., None])[..., 0]
         left = 1 - np.sum(constants * along[beam], axis=1)
-        novel = gram.diagonal() - np.sum(solved * gram[beam], axis=1)
+        orthogonal = gram.diagonal() - np.sum(solved * gram[beam], axis=1)
         gain = (along - np.einsum("bk,bkc->bc", constants, gram[beam])) ** 2
         barred = (kinds > 0) & (kinds[beam][..., None] == kinds).any(axis=1)
-        parent, new = np.nonzero((novel > 1e-9) & ~barred)
+        parent, new = np.nonzero((orthogonal > 1e-9) & ~barred)
         if len(new) == 0:
             break
         longer = np.sort(np.column_stack([beam[parent], new]))
-        left = left[parent] - gain[parent, new] / novel[parent, new]
+        left = left[parent] - gain[parent, new] / orthogonal[parent, new]
         scores = ranking(longer, left)
         # Of subsets that differ only in a curve's rough constants, keep the best.
         level: dict[frozenset[object], tuple[tuple[int, ...], float]] = {}

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from nnmech.nn.arrays import Array
+from nnmech.nn.arrays import Array, rms
 
 #: Standard deviations by which a pattern must stand out. Noise alone gets that far in
 #: one of the few hundred checks of a table less than once in ten thousand tables.
@@ -15,13 +15,7 @@ _SIGNIFICANT = 5.2
 def weights_for(target: Array, noise: Array) -> Array:
     """1/noise, scaled so that the weighted target has a mean square of 1."""
     weights: Array = noise.min() / noise
-    return weights / root_mean_square(target * weights)
-
-
-def root_mean_square(values: Array) -> float:
-    """Safe from overflow in any units."""
-    largest = float(np.abs(values).max())
-    return largest and largest * float(np.sqrt(np.mean((values / largest) ** 2)))
+    return weights / rms(target * weights)
 
 
 def likeliest_weights(target: Array, predicted: Array) -> Array:
@@ -30,12 +24,12 @@ def likeliest_weights(target: Array, predicted: Array) -> Array:
     A large t makes the noise additive, and a small one makes it relative.
     """
     sizes = np.abs(target[target != 0])
-    knees = np.geomspace(np.quantile(sizes, 0.004), 10 * sizes.max(), 32)
-    squares = knees[:, None] ** 2 + predicted**2
+    crossovers = np.geomspace(np.quantile(sizes, 0.004), 10 * sizes.max(), 32)
+    squares = crossovers[:, None] ** 2 + predicted**2
     level = np.mean((target - predicted) ** 2 / squares, axis=1) + 1e-30
     # Rows in which both are exactly zero say nothing about the noise.
-    told = (target != 0) | (predicted != 0)
-    best = np.argmin(np.log(level) + np.log(squares[:, told]).mean(axis=1))
+    informative = (target != 0) | (predicted != 0)
+    best = np.argmin(np.log(level) + np.log(squares[:, informative]).mean(axis=1))
     return weights_for(target, np.sqrt(squares[best]))
 
 
@@ -50,7 +44,7 @@ def last_digit(target: Array) -> Array:
     return digit
 
 
-def wild_row(residuals: Array, terms: Array) -> int | None:
+def outlier(residuals: Array, terms: Array) -> int | None:
     """A row that the others contradict, given weighted terms of shape (terms, rows).
 
     Either it lies far off the formula, or a term is there for its sake alone.
@@ -78,13 +72,15 @@ def has_pattern(
     They are compared with waves along each coordinate and across each pair, and with
     the residual of the nearest row in the coordinates that are `relevant`.
     """
-    from scipy.spatial import KDTree  # Slow to import.
+    # Both are slow to import.
+    from scipy.spatial import KDTree
+    from scipy.stats import rankdata
 
     count = len(residuals)
     # Ranks keep a few large residuals from passing for a pattern.
-    signal = _ranks(residuals) - 0.5
+    ranks = (rankdata(np.vstack([residuals, coordinates]), axis=1) - 0.5) / count
+    signal, places = ranks[0] - 0.5, ranks[1:]
     signal /= signal.std() or 1.0
-    places = np.array([_ranks(column) for column in coordinates])
     waves = np.cos(np.pi * np.arange(1, 17)[:, None] * places[:, None])
     waves -= waves.mean(axis=2, keepdims=True)
     groups = [waves[:, :size] for size in (2, 5, 16) if 3 * size <= count]
@@ -106,10 +102,3 @@ def has_pattern(
     a, b = np.divmod(np.unique(np.sort(links) @ [count, 1]), count)
     products = (signal[a] * signal[b])[a != b]
     return bool(products.sum() > _SIGNIFICANT * np.linalg.norm(products))
-
-
-def _ranks(values: Array) -> Array:
-    """Ranks between 0 and 1, the same for equal values."""
-    ordered = np.sort(values)
-    ends = ordered.searchsorted(values) + ordered.searchsorted(values, "right")
-    return ends / (2 * len(values))

@@ -9,9 +9,10 @@ from itertools import combinations
 from typing import Self
 
 import numpy as np
+from scipy.cluster.vq import vq
 
 from nnmech import nn
-from nnmech.nn.arrays import Array, blocks
+from nnmech.nn.arrays import Array
 from nnmech.surrogate.models.features import Logarithms
 from nnmech.surrogate.splits import Labels, Mask
 
@@ -22,7 +23,7 @@ MOST_CENTRES = 400
 
 
 @dataclass(frozen=True)
-class Tie:
+class Collinearity:
     """A sum or product of inputs that hardly varied, as of a mixture's shares."""
 
     inputs: tuple[int, ...]  #: Those that take a notable part.
@@ -38,7 +39,7 @@ class Tie:
             return ()
         # The least variance that independent inputs show in any direction by chance.
         chance = (1 - np.sqrt(len(free) / draws[free].min())) ** 2
-        ties = []
+        found = []
         for logarithms in (
             Logarithms.none(x.shape[1]),
             Logarithms.where_possible(x, categories),
@@ -54,8 +55,8 @@ class Tie:
                 margin = 0.25 * np.ptp(along) + 0.05
                 inputs = free[np.abs(axis) > 0.2 * np.abs(axis).max()].tolist()
                 ends = float(along.min() - margin), float(along.max() + margin)
-                ties.append(cls(tuple(inputs), logarithms, direction, *ends))
-        return tuple(ties)
+                found.append(cls(tuple(inputs), logarithms, direction, *ends))
+        return tuple(found)
 
     def refuses(self, x: Array) -> Mask:
         along = self.logarithms.apply(x) @ self.direction
@@ -156,8 +157,8 @@ def _spread_out(points: Array) -> tuple[list[int], float]:
 
 def _distances(points: Array, centres: Array) -> Array:
     """From each point to the nearest centre."""
-    squares: Array = np.einsum("ij,ij->i", points, points)
-    offsets = np.einsum("ij,ij->i", centres, centres)[:, None]
-    for rows in blocks(len(points), 1024):
-        squares[rows] += (offsets - 2 * centres @ points[rows].T).min(axis=0)
-    return np.sqrt(np.maximum(squares, 0))
+    if not points.size:
+        return np.zeros(len(points))
+    # scikit-learn's pairwise_distances_argmin_min would slow predictions by half.
+    distances: Array = vq(points, centres, check_finite=False)[1]
+    return distances
