@@ -15,6 +15,12 @@ MAIN_NAMES = [
     "nnmech.discovery.find_formula",
     "nnmech.discovery.find_law",
     "nnmech.discovery.observe",
+    "nnmech.grading.expect",
+    "nnmech.grading.numbers",
+    "nnmech.grading.require",
+    "nnmech.mechanics.beam.bending_stress",
+    "nnmech.mechanics.design.latin_hypercube",
+    "nnmech.mechanics.sweep.sweep",
     "nnmech.nn.Network",
     "nnmech.nn.ScaledNetwork",
     "nnmech.nn.Scaler",
@@ -22,6 +28,9 @@ MAIN_NAMES = [
     "nnmech.nn.train",
     "nnmech.surrogate.Surrogate",
     "nnmech.surrogate.check_physics",
+    "nnmech.surrogate.fit_table",
+    "nnmech.tables.csv_text",
+    "nnmech.tables.read_table",
 ]
 #: The modules whose source holds examples, with the number of prompts in each.
 PROMPTS = {

@@ -46,6 +46,8 @@ def expect(
         atol: The absolute tolerance.
 
     Examples:
+        >>> import numpy as np
+        >>> from nnmech.grading import expect
         >>> expect([[12], [20]], np.array([12.0, 20.0]))
         >>> expect(3 + 4, 3 * 4, {"Multiply the sides.": 3 + 4})
         Traceback (most recent call last):
@@ -79,6 +81,7 @@ def require(condition: object, hint: str, *, expected: str = "", got: str = "") 
         got: What was instead. The student sees the returned value unless given.
 
     Examples:
+        >>> from nnmech.grading import require
         >>> rmse = 0.8
         >>> require(rmse < 0.5, "Train for longer.", expected="an RMSE below 0.5 MPa")
         Traceback (most recent call last):
@@ -101,6 +104,7 @@ def numbers(
         what: Names the value, if it is only a part.
 
     Examples:
+        >>> from nnmech.grading import numbers
         >>> numbers([[1], [2], [3]], shape=(3,))
         array([1., 2., 3.])
     """

@@ -16,6 +16,7 @@ def bending_stress(
         height: h, measured along the load, in mm.
 
     Examples:
+        >>> from nnmech.mechanics.beam import bending_stress
         >>> print(bending_stress(load=120, length=200, width=12, height=[20, 10]))
         [ 30. 120.]
     """

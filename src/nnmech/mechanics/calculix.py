@@ -1,6 +1,7 @@
 """Solve a model with CalculiX, by way of an input deck in Abaqus's format.
 
 Examples:
+    >>> from nnmech.mechanics.calculix import deck
     >>> from nnmech.mechanics.cantilever import Cantilever
     >>> text = deck(Cantilever().model())
     >>> [line for line in text.splitlines() if line.startswith("*ELEMENT")]

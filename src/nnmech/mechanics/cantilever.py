@@ -1,6 +1,7 @@
 """A beam clamped at one end and loaded across the other.
 
 Examples:
+    >>> from nnmech.mechanics.cantilever import Cantilever
     >>> beam = Cantilever(length_mm=220, width_mm=12, height_mm=20, load_N=120)
     >>> round(beam.results().section_stress_MPa)  # Beam theory gives 30 MPa.
     30

@@ -30,6 +30,7 @@ def latin_hypercube(cases: int, inputs: int, seed: int = 0) -> NDArray[np.float6
     Cut any input's range into `cases` equal slices, and each slice holds one point.
 
     Examples:
+        >>> from nnmech.mechanics.design import latin_hypercube
         >>> points = latin_hypercube(cases=4, inputs=2)
         >>> sorted(int(4 * value) for value in points[:, 0])
         [0, 1, 2, 3]

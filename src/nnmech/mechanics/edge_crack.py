@@ -1,6 +1,7 @@
 """A strip in tension with a crack in one edge.
 
 Examples:
+    >>> from nnmech.mechanics.edge_crack import EdgeCrack
     >>> strip = EdgeCrack(width_mm=60, crack_mm=12, stress_MPa=100)
     >>> round(strip.results().K_I_MPa_sqrt_m, 1)
     26.5

@@ -28,6 +28,7 @@ def timoshenko_deflection(
     `guided`, so that it cannot turn, the first term is FL³/12EI.
 
     Examples:
+        >>> from nnmech.mechanics.handbook import timoshenko_deflection
         >>> print(timoshenko_deflection(120, 250, 12, 20, 210_000, 0.3).round(3))
         0.374
     """
@@ -43,6 +44,7 @@ def howland_kt(diameter: ArrayLike, width: ArrayLike) -> Array:
     A smooth curve through Howland's values, which have three digits.
 
     Examples:
+        >>> from nnmech.mechanics.handbook import howland_kt
         >>> print(howland_kt(diameter=30, width=100).round(2))
         3.36
     """
@@ -59,6 +61,7 @@ def tada_intensity(stress: ArrayLike, crack: ArrayLike, width: ArrayLike) -> Arr
     and x = πa/2W.
 
     Examples:
+        >>> from nnmech.mechanics.handbook import tada_intensity
         >>> print(tada_intensity(stress=100, crack=12, width=60).round(1))
         26.5
     """
@@ -94,6 +97,7 @@ def paris_life(
             that four Gauss points are enough.
 
     Examples:
+        >>> from nnmech.mechanics.handbook import paris_life, tada_intensity
         >>> life = paris_life(lambda a: tada_intensity(100, a, 60), 12, 36)
         >>> round(life, -3)
         27000.0

@@ -91,6 +91,8 @@ def grid_mesh(
         bend: Turns those positions into x and y, if they are other coordinates.
 
     Examples:
+        >>> import numpy as np
+        >>> from nnmech.mechanics.mesh import grid_mesh
         >>> mesh = grid_mesh(np.array([0.0, 10.0, 30.0]), np.array([0.0, 5.0]))
         >>> mesh.nodes.shape, mesh.elements.shape
         ((13, 2), (2, 8))
@@ -118,6 +120,7 @@ def graded(length: float, size: float, growth: float) -> Array:
     for a whole number of elements to fit.
 
     Examples:
+        >>> from nnmech.mechanics.mesh import graded
         >>> print(graded(length=15, size=1, growth=2).round(6))
         [ 0.  1.  3.  7. 15.]
     """

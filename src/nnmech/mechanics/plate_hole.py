@@ -1,6 +1,7 @@
 """A plate in tension with a hole in its middle.
 
 Examples:
+    >>> from nnmech.mechanics.plate_hole import PlateWithHole
     >>> plate = PlateWithHole(width_mm=100, diameter_mm=30, stress_MPa=100)
     >>> round(plate.results().mises_max_MPa / 100, 1)  # Howland's Kt is 3.36.
     3.4

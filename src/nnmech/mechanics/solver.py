@@ -5,6 +5,7 @@ scikit-fem's elements: that library gives the shape functions, the mapping and t
 integration points. The stiffness matrix is built here, and SciPy solves the system.
 
 Examples:
+    >>> from nnmech.mechanics.solver import solve
     >>> from nnmech.mechanics.cantilever import Cantilever
     >>> solution = solve(Cantilever(length_mm=250, load_N=120).model())
     >>> round(solution.largest_displacement, 2)
@@ -95,6 +96,8 @@ def von_mises(stress: Array) -> Array:
     """The von Mises stress, from an array whose last axis is (σxx, σyy, τxy).
 
     Examples:
+        >>> import numpy as np
+        >>> from nnmech.mechanics.solver import von_mises
         >>> tension, shear = [100, 0, 0], [0, 0, 100]
         >>> print(von_mises(np.array([tension, shear])).round(1))
         [100.  173.2]

@@ -144,6 +144,7 @@ def fit_table(
 
     Examples:
         >>> import numpy as np, pandas as pd
+        >>> from nnmech.surrogate import fit_table
         >>> sizes = np.random.default_rng(0).uniform(10, 30, (100, 2))
         >>> table = pd.DataFrame(sizes, columns=["b_mm", "h_mm"])
         >>> table["W_mm3"] = table.b_mm * table.h_mm**2 / 6

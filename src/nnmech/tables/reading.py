@@ -57,6 +57,7 @@ def read_table(
 
     Examples:
         >>> from pathlib import Path
+        >>> from nnmech.tables import read_table
         >>> _ = Path("beams.csv").write_text("Test rig 2\\nF;h\\n30,5;19 mm\\n42;20 mm")
         >>> table = read_table("beams.csv")
         >>> table

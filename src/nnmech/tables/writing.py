@@ -23,6 +23,7 @@ def csv_text(
     r"""Rows as CSV, with an apostrophe before any text that a spreadsheet would run.
 
     Examples:
+        >>> from nnmech.tables import csv_text
         >>> csv_text([["Doe, Jane", -1.5], ["=1+1", 2]])
         '"Doe, Jane",-1.5\n\'=1+1,2\n'
     """

@@ -59,6 +59,7 @@ def sweep(
         ValueError: If a setting is bad, or `out` holds anything but this sweep.
 
     Examples:
+        >>> from nnmech.mechanics.sweep import sweep
         >>> def spring(load_N, stiffness):
         ...     return {"stretch_mm": load_N / stiffness}
         >>> table = sweep(spring, {"load_N": (10, 50), "stiffness": 2}, 4, jobs=1)
