@@ -25,6 +25,7 @@ extensions = [
     "nnmech.publishing.maths",
     "nnmech.publishing.notebooks",
     "nnmech.publishing.printing",
+    "nnmech.publishing.scheduling",
 ]
 
 myst_enable_extensions = ["colon_fence", "deflist", "dollarmath"]

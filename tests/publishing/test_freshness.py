@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -39,7 +40,7 @@ class Project:
     def __init__(self, root):
         self.root = root
 
-    def build(self):
+    def build(self, **variables):
         done = subprocess.run(
             [
                 sys.executable,
@@ -52,7 +53,7 @@ class Project:
                 "cache",
             ],
             cwd=self.root,
-            env=os.environ | {"PYTHONPATH": str(self.root / "src")},
+            env=os.environ | {"PYTHONPATH": str(self.root / "src")} | variables,
             capture_output=True,
             text=True,
         )
@@ -107,6 +108,40 @@ def test_only_what_changed_is_repeated_and_nothing_is_stale(project):
     cells = json.loads(project.read("downloads/beam.ipynb"))["cells"]
     assert [cell["cell_type"] for cell in cells] == ["markdown", "code", "markdown"]
     assert cells[-1]["source"] == ["The stress is −70.0 MPa."]
+
+
+def test_an_edit_is_noticed_in_every_kind_of_cell(project):
+    (project.root / "book/chapters/loaded.py").write_text("print('loaded', 3 * 100)")
+    cells = (
+        "~~~{code-cell}\nprint('tildes', 1 * 100)\n~~~\n\n"
+        "  ```{code-cell}\n  print('indented', 2 * 100)\n  ```\n\n"
+        "```{code-cell}\n:load: loaded.py\n```\n"
+    )
+    project.edit("book/chapters/count.md", "# Count\n", f"# Count\n\n{cells}")
+    assert project.build() == 0, project.console
+    for file, number, printed in [
+        ("count.md", 1, "tildes 101"),
+        ("count.md", 2, "indented 202"),
+        ("loaded.py", 3, "loaded 303"),
+    ]:
+        project.edit(f"book/chapters/{file}", f"{number} * 100", f"{number} * 101")
+        assert (project.build(), project.executed) == (0, {"count"})
+        assert printed in project.read("chapters/count.html")
+
+
+def test_every_kind_of_removed_cell_is_refused_by_its_line(project):
+    cells = [
+        "```{code-cell}\n:tags: [remove-cell]\nassert False\n```",
+        "~~~{code-cell}\n:tags: [remove-cell]\nassert False\n~~~",
+        "  ```{code-cell}\n  :tags: [remove-cell]\n  assert False\n  ```",
+        "````{code-cell}\n---\ntags:\n- remove_cell\n---\nassert False\n````",
+        "~~~md\n```{code-cell}\n:tags: [remove-cell]\nonly an example\n```\n~~~",
+    ]
+    text = "\n\n".join([f"{HEAD}# Count", *cells])
+    (project.root / "book/chapters/count.md").write_text(text)
+    assert project.build() == 1
+    refused = re.findall(r"count.md:(\d+): WARNING: a remove-cell", project.console)
+    assert refused == ["7", "12", "17", "22"]
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from sphinx.util.docutils import SphinxDirective, SphinxRole
 from sphinx.util.osutil import relative_uri
 from sphinx.util.typing import ExtensionMetadata
 
-from nnmech.publishing.execution import code_cells
+from nnmech.publishing.execution import page_cells
 
 FOLDER = "downloads"
 
@@ -58,7 +58,11 @@ class Script(SphinxDirective):
         name, page = self.arguments
         source = self.env.doc2path(page)
         self.env.note_dependency(source)
-        cells = code_cells(source.read_text("utf-8"), tag="script")
+        cells = [
+            f"{cell.source}\n"
+            for cell in page_cells(self.env, page, source.read_text("utf-8")).values()
+            if "script" in cell.metadata.get("tags", [])
+        ]
         docstring, _, ending = "\n".join(self.content).partition("\n...\n")
         program = "\n".join([docstring, *cells, f"{ending}\n"])
         offer = _offer(self.env, name, program.encode())

@@ -5,30 +5,36 @@ import re
 from pathlib import Path
 
 from docutils import nodes
+from myst_nb.core.read import is_myst_markdown_notebook, read_myst_markdown_notebook
+from nbformat import NotebookNode
 from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
 from sphinx.util.logging import getLogger
 from sphinx.util.typing import ExtensionMetadata
 
-_CELL = re.compile(r"^(`{3,})\{code-cell\}[^\n]*\n(.*?)^\1", re.MULTILINE | re.DOTALL)
-_OPTIONS = re.compile(r"\A(?:---\n.*?^---\n|(?::[^\n]*\n)*)", re.MULTILINE | re.DOTALL)
+
+def code_cells(text: str) -> list[str]:
+    """The code of each cell in a piece of MyST, such as a worked solution."""
+    cells = read_myst_markdown_notebook(text).cells
+    return [cell.source for cell in cells if cell.cell_type == "code"]
 
 
-def code_cells(text: str, tag: str = "") -> list[str]:
-    """The code of each cell of a MyST page, or of those that have `tag`."""
-    cells = [cell[2] for cell in _CELL.finditer(text)]
-    return [
-        _OPTIONS.sub("", cell) for cell in cells if tag in _OPTIONS.findall(cell)[0]
-    ]
+def page_cells(env: BuildEnvironment, page: str, text: str) -> dict[int, NotebookNode]:
+    """The code cells that MyST-NB will find in a page's `text`, by line number."""
+    if not is_myst_markdown_notebook(text):
+        return {}
+    notebook = read_myst_markdown_notebook(
+        text, vars(env)["myst_config"], add_source_map=True, path=env.doc2path(page)
+    )
+    cells = zip(notebook.metadata.source_map, notebook.cells, strict=True)
+    return {line: cell for line, cell in cells if cell.cell_type == "code"}
 
 
 def _refuse_removed_cells(app: Sphinx, page: str, source: list[str]) -> None:
     # MyST-NB runs such a cell only on its way to a later one, so an assertion at the
     # end of a page would pass without ever being tried.
-    for cell in _CELL.finditer(source[0]):
-        if any(
-            re.search("remove[-_]cell", found) for found in _OPTIONS.findall(cell[2])
-        ):
-            line = source[0].count("\n", 0, cell.start()) + 1
+    for line, cell in page_cells(app.env, page, source[0]).items():
+        if {"remove-cell", "remove_cell"} & set(cell.metadata.get("tags", [])):
             getLogger(__name__).warning(
                 "a remove-cell may never be run; tag it remove-input instead",
                 location=(page, line),

@@ -21,7 +21,7 @@ from sphinx.util.typing import ExtensionMetadata
 
 from nnmech.files import write_atomically
 from nnmech.locations import PACKAGE
-from nnmech.publishing.execution import code_cells
+from nnmech.publishing.execution import page_cells
 from nnmech.publishing.imports import Package
 
 #: Where the page being read keeps a digest of all that its results depend on.
@@ -83,13 +83,19 @@ class Ledger:
             self.pages.pop(page, None)
         self.save(links="")  # If the build is killed, none of these counts as done.
 
-    def note_imports(self, app: Sphinx, page: str, source: list[str]) -> None:
-        cells = code_cells(source[0])
-        used = set().union(*map(self.package.files_used_by, cells))
+    def note_code(self, app: Sphinx, page: str, source: list[str]) -> None:
+        cells = page_cells(app.env, page, source[0]).values()
+        used: set[Path] = set()
+        for cell in cells:
+            used |= self.package.files_used_by(cell.source)
+            if "load" in cell.metadata:
+                used.add(app.env.doc2path(page).parent / cell.metadata.load)
         for path in used:
             app.env.note_dependency(path)
-        code = _digest(self.shared, cells, sorted(map(self.digest, used)))
-        app.env.current_document[CODE_DIGEST] = code
+        # Tags count too, since skip-execution and raises-exception change what runs.
+        code = [(cell.source, cell.metadata.get("tags")) for cell in cells]
+        digest = _digest(self.shared, code, sorted(map(self.digest, used)))
+        app.env.current_document[CODE_DIGEST] = digest
 
     def find_relinked(self, app: Sphinx, env: BuildEnvironment) -> Iterable[str]:
         """Write every page again if a title, number or link target has changed."""
@@ -140,7 +146,7 @@ def _open_ledger(app: Sphinx) -> None:
     app.connect("env-get-outdated", ledger.find_outdated)
     app.connect("env-before-read-docs", ledger.begin_reading)
     # Late, to see cells that other extensions add and the numbers that Sphinx gives.
-    app.connect("source-read", ledger.note_imports, priority=900)
+    app.connect("source-read", ledger.note_code, priority=900)
     app.connect("env-get-updated", ledger.find_relinked, priority=900)
     app.connect("build-finished", ledger.finish, priority=900)
 

@@ -5,8 +5,8 @@ chapter again to mend a comma. We record what a page asked of its kernel and wha
 back. While its cells, the code that they import and the installed packages stay the
 same, the recording answers instead.
 
-MyST-NB and Sphinx have no settings for any of this, so `_install` replaces three of
-their functions.
+MyST-NB has no hook for its client or for the kernel's options, so `_install` replaces
+two of its functions.
 """
 
 import gc
@@ -23,14 +23,10 @@ import nbformat
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from myst_nb.core.execute.inline import ModifiedNotebookClient, NotebookClientInline
-from sphinx import builders
 from sphinx.application import Sphinx
-from sphinx.util.build_phase import BuildPhase
-from sphinx.util.parallel import make_chunks
 from sphinx.util.typing import ExtensionMetadata
 
 from nnmech.files import write_atomically
-from nnmech.publishing.execution import code_cells
 from nnmech.publishing.freshness import CODE_DIGEST
 
 #: Imports, figures and parsed pages make many objects that stay, and at Python's usual
@@ -122,21 +118,6 @@ def _kernel_manager(client: ModifiedNotebookClient) -> AsyncKernelManager:
     return manager
 
 
-def _share_out(app: Sphinx, pages: list[Any], processes: int) -> list[Any]:
-    """A task for each page with code, longest first, so that no core idles."""
-    if app.builder.phase != BuildPhase.READING:
-        return make_chunks(pages, processes)
-    length = {
-        page: len("".join(code_cells(app.env.doc2path(page).read_text("utf-8"))))
-        for page in pages
-    }
-    executed = sorted(filter(length.get, pages), key=length.__getitem__, reverse=True)
-    plain = [page for page in pages if not length[page]]
-    tasks = [plain] * bool(plain) + [[page] for page in executed]
-    # Sphinx starts the first few at once, and takes the others from the end.
-    return tasks[:processes] + tasks[processes:][::-1]
-
-
 def _install(app: Sphinx) -> None:
     # Pages run side by side, so each gets one thread.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
@@ -145,7 +126,6 @@ def _install(app: Sphinx) -> None:
     gc.set_threshold(_GC_THRESHOLD)
     myst_nb.sphinx_.create_client = partial(RecordingClient, app)
     ModifiedNotebookClient.create_kernel_manager = _kernel_manager
-    vars(builders)["make_chunks"] = partial(_share_out, app)
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
