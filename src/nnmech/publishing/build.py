@@ -22,8 +22,9 @@ def build_book(out: Path, cache: Path, solutions: bool = True) -> bool:
     jobs = cpu_count() + 1
     options = [f"--jobs={jobs}", "--define", f"exercise_solutions={solutions:d}"]
     marker = out / ".without-solutions"
-    if marker.exists() == solutions:
-        _forget_the_other_edition(out)
+    had_solutions = not marker.exists()
+    if had_solutions != solutions:
+        _remove_other_edition(out)
         marker.unlink(missing_ok=True)
         options.append("--write-all")
     clean = build_main([*strict, *options, *map(str, folders)]) == 0
@@ -32,7 +33,7 @@ def build_book(out: Path, cache: Path, solutions: bool = True) -> bool:
     return clean
 
 
-def _forget_the_other_edition(out: Path) -> None:
+def _remove_other_edition(out: Path) -> None:
     """Sphinx only ever adds to these, so a solution's figure or words would stay."""
     if (out / ".buildinfo").exists():
         (out / "searchindex.js").unlink(missing_ok=True)

@@ -44,10 +44,10 @@ class Made(SphinxRole):
         read = f"__import__('pathlib').Path({self.text!r}).read_bytes()"
         encoded = f"__import__('base64').b64encode({read}).decode()"
         try:
-            (answer,) = retrieve_eval_data(self.inliner.document, encoded)
+            (result,) = retrieve_eval_data(self.inliner.document, encoded)
         except RetrievalError as error:
             return [], [self.inliner.reporter.error(str(error), line=self.lineno)]
-        return _offer(self.env, self.text, b64decode(answer.data["text/plain"])), []
+        return _offer(self.env, self.text, b64decode(result.data["text/plain"])), []
 
 
 class Script(SphinxDirective):

@@ -18,7 +18,7 @@ from nnmech.grading.exercise import Exercise, find_exercises
 _DIRECTIVE = re.compile(
     r"^````.*?^````|^```\{exercise\} +(\S+) *\n```$", re.MULTILINE | re.DOTALL
 )
-_TRIAL = re.compile(r"^if __name__ == .__main__.:\n.*", re.MULTILINE | re.DOTALL)
+_MAIN_BLOCK = re.compile(r"^if __name__ == .__main__.:\n.*", re.MULTILINE | re.DOTALL)
 _FOLD = "worked-solution"
 
 
@@ -33,7 +33,7 @@ def expand_exercises(text: str, solutions: bool = True) -> str:
 
 def worked_solution(exercise: Exercise) -> str:
     """The solution as a cell, and then `worked.md`."""
-    code = _TRIAL.sub("", exercise.solution).strip()
+    code = _MAIN_BLOCK.sub("", exercise.solution).strip()
     return f"```{{code-cell}}\n{code}\n```\n\n{exercise.read('worked.md').strip()}"
 
 

@@ -2,8 +2,8 @@
 
 Sphinx repeats a page when its text is newer than its last reading. That misses a
 change in the library, a file that arrives with an old date, a page that warned last
-time, and a link whose target has moved. So we keep a ledger of the pages that built
-cleanly, with a digest of everything each was made from, and repeat all the others.
+time, and a link whose target has moved. So we keep a manifest of the pages that
+built cleanly, with a digest of everything each was made from, and repeat the others.
 """
 
 import json
@@ -28,8 +28,8 @@ from nnmech.publishing.imports import Package
 CODE_DIGEST = "nnmech_code_digest"
 
 
-class Ledger:
-    """Follows one build, and hears its warnings."""
+class Manifest:
+    """The pages that built cleanly, brought up to date in the course of one build."""
 
     def __init__(self, app: Sphinx) -> None:
         self.path = Path(app.doctreedir, "clean-pages.json")
@@ -40,21 +40,21 @@ class Ledger:
         self.package = Package(PACKAGE)
         self.digest = cache(_digest_file)
         self.read: list[str] = []
-        self.complaints: list[str] = []
+        self.warning_locations: list[str] = []
         tools = [*Path(__file__).parent.glob("*.py"), Path(app.confdir, "conf.py")]
-        self.shared = _digest(
+        self.toolchain = _digest(
             sorted(map(self.digest, tools)),
             sorted(f"{found.name}=={found.version}" for found in distributions()),
         )
 
-    def hear(self, record: logging.LogRecord) -> bool:
-        self.complaints.append(str(getattr(record, "location", "")))
+    def record_warning(self, record: logging.LogRecord) -> bool:
+        self.warning_locations.append(str(getattr(record, "location", "")))
         return True
 
     def fingerprint(self, env: BuildEnvironment, page: str) -> str:
         paths = [env.doc2path(page), *env.dependencies.get(page, ())]
         digests = {self.digest(Path(env.srcdir, path)) for path in paths}
-        return _digest(self.shared, sorted(digests))
+        return _digest(self.toolchain, sorted(digests))
 
     def find_outdated(
         self,
@@ -94,7 +94,7 @@ class Ledger:
             app.env.note_dependency(path)
         # Tags count too, since skip-execution and raises-exception change what runs.
         code = [(cell.source, cell.metadata.get("tags")) for cell in cells]
-        digest = _digest(self.shared, code, sorted(map(self.digest, used)))
+        digest = _digest(self.toolchain, code, sorted(map(self.digest, used)))
         app.env.current_document[CODE_DIGEST] = digest
 
     def find_relinked(self, app: Sphinx, env: BuildEnvironment) -> Iterable[str]:
@@ -116,15 +116,15 @@ class Ledger:
     def finish(self, app: Sphinx, error: Exception | None) -> None:
         if error:
             return
-        suspects: set[str] = set()
-        for location in self.complaints:
+        warned: set[str] = set()
+        for location in self.warning_locations:
             named = [
                 p for p in app.env.found_docs if str(app.env.doc2path(p)) in location
             ]
-            suspects.update(named or self.read)
-        for page in set(self.read) - suspects:
+            warned.update(named or self.read)
+        for page in set(self.read) - warned:
             self.pages[page] = self.fingerprint(app.env, page)
-        self.save(links="" if self.complaints else self.links)
+        self.save(links="" if self.warning_locations else self.links)
 
     def save(self, links: str) -> None:
         write_atomically(self.path, json.dumps([self.pages, links]))
@@ -138,19 +138,20 @@ def _digest_file(path: Path) -> str:
     return _digest(path.name, path.read_bytes() if path.is_file() else None)
 
 
-def _open_ledger(app: Sphinx) -> None:
-    ledger = Ledger(app)
+def _load_manifest(app: Sphinx) -> None:
+    manifest = Manifest(app)
     for handler in logging.getLogger("sphinx").handlers:
         if isinstance(handler, WarningStreamHandler):
-            handler.addFilter(ledger.hear)  # By then each location is a file's path.
-    app.connect("env-get-outdated", ledger.find_outdated)
-    app.connect("env-before-read-docs", ledger.begin_reading)
+            # As the last filter, it sees each location as a file's path.
+            handler.addFilter(manifest.record_warning)
+    app.connect("env-get-outdated", manifest.find_outdated)
+    app.connect("env-before-read-docs", manifest.begin_reading)
     # Late, to see cells that other extensions add and the numbers that Sphinx gives.
-    app.connect("source-read", ledger.note_code, priority=900)
-    app.connect("env-get-updated", ledger.find_relinked, priority=900)
-    app.connect("build-finished", ledger.finish, priority=900)
+    app.connect("source-read", manifest.note_code, priority=900)
+    app.connect("env-get-updated", manifest.find_relinked, priority=900)
+    app.connect("build-finished", manifest.finish, priority=900)
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
-    app.connect("builder-inited", _open_ledger)
+    app.connect("builder-inited", _load_manifest)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

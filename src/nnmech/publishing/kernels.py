@@ -3,7 +3,7 @@
 ``{eval}`` needs a live kernel while the prose is parsed, so MyST-NB would run a whole
 chapter again to mend a comma. We record what a page asked of its kernel and what came
 back. While its cells, the code that they import and the installed packages stay the
-same, the recording answers instead.
+same, the recording is replayed instead.
 
 MyST-NB has no hook for its client or for the kernel's options, so `_install` replaces
 two of its functions.
@@ -35,7 +35,7 @@ _GC_THRESHOLD = 100_000
 
 
 class RecordingClient(NotebookClientInline):  # type: ignore[misc]
-    """Answers from the page's recording, until it is asked something new."""
+    """Replays the page's recording, up to the first request that is not in it."""
 
     def __init__(
         self, app: Sphinx, notebook: Any, source: str, config: Any, logger: Any, *_: Any
@@ -44,38 +44,38 @@ class RecordingClient(NotebookClientInline):  # type: ignore[misc]
         self.file = Path(app.doctreedir, "recordings", f"{app.env.docname}.json")
         self.digest = app.env.current_document[CODE_DIGEST]
         self.recorded: dict[str, Any] = {}
-        self.answers: dict[str, Any] = {}
+        self.replies: dict[str, Any] = {}
         self.cells_done, self.last_cell, self.live = 0, -1, False
 
     def start_client(self) -> None:
         if self.file.exists():
-            digest, answers = json.loads(self.file.read_bytes())
-            self.recorded = nbformat.from_dict(answers) if digest == self.digest else {}
+            digest, replies = json.loads(self.file.read_bytes())
+            self.recorded = nbformat.from_dict(replies) if digest == self.digest else {}
         self.notebook.metadata["language_info"] = {"name": "python"}
 
     def code_cell_outputs(self, cell_index: int) -> tuple[int | None, list[Any]]:
         self.cells_done += 1
-        question = f"cell {self.cells_done}"
-        if self._is_new(question):
-            _, self.recorded[question] = super().code_cell_outputs(cell_index)
+        request = f"cell {self.cells_done}"
+        if self._needs_kernel(request):
+            _, self.recorded[request] = super().code_cell_outputs(cell_index)
         self.last_cell = cell_index
-        self.answers[question] = self.recorded[question]
-        return self.cells_done, self.answers[question]
+        self.replies[request] = self.recorded[request]
+        return self.cells_done, self.replies[request]
 
     def eval_variable(self, name: str) -> list[Any]:
-        question = f"after cell {self.cells_done}: {name}"
-        if self._is_new(question):
-            if self._cell_error:  # That error is the news, not the names it left out.
+        request = f"after cell {self.cells_done}: {name}"
+        if self._needs_kernel(request):
+            if self._cell_error:  # Report that, not each name that it left undefined.
                 return [{"data": {"text/plain": "?"}}]
             # A bare expression shows nothing if the last cell ended in a semicolon.
             shown = f"if (_value := ({name})) is not None: display(_value)"
-            self.recorded[question] = super().eval_variable(shown)
-        self.answers[question] = self.recorded[question]
-        return list(self.answers[question])
+            self.recorded[request] = super().eval_variable(shown)
+        self.replies[request] = self.recorded[request]
+        return list(self.replies[request])
 
-    def _is_new(self, question: str) -> bool:
-        """Whether the kernel has to answer. If so, it is started and catches up."""
-        if not self.live and question not in self.recorded:
+    def _needs_kernel(self, request: str) -> bool:
+        """Whether the kernel must reply. If so, it starts and runs earlier cells."""
+        if not self.live and request not in self.recorded:
             self.live = True
             super().start_client()
             self.notebook.metadata["language_info"] = {"name": "python"}
@@ -90,15 +90,15 @@ class RecordingClient(NotebookClientInline):  # type: ignore[misc]
         if not self.live:
             return
         super().close_client(*exception)
-        outputs = [output for answer in self.answers.values() for output in answer]
+        outputs = [output for reply in self.replies.values() for output in reply]
         # MyST-NB reports that a cell warned, but not what it said.
         warned = "".join(o["text"] for o in outputs if o.get("name") == "stderr")
         if warned:
             self.logger.warning(warned, subtype="stderr")
-        trouble = warned or any("ename" in output for output in outputs)
+        failed = warned or any("ename" in output for output in outputs)
         self.file.unlink(missing_ok=True)
-        if not (any(exception) or self._cell_error or trouble):
-            write_atomically(self.file, json.dumps([self.digest, self.answers]))
+        if not (any(exception) or self._cell_error or failed):
+            write_atomically(self.file, json.dumps([self.digest, self.replies]))
 
 
 def _kernel_manager(client: ModifiedNotebookClient) -> AsyncKernelManager:
