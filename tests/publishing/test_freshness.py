@@ -174,3 +174,19 @@ def test_a_link_from_an_unchanged_page_is_checked_again(project):
         assert "undefined label: 'target'" in project.console
     project.edit("book/chapters/beam.md", "# Beam", "(target)=\n# Beam")
     assert project.build() == 0, project.console
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows lists its fonts another way")
+def test_a_slow_first_font_scan_does_not_fail_the_build(project, tmp_path):
+    # Matplotlib asks fc-list for the fonts, and writes a notice after five seconds.
+    programs, settings = tmp_path / "bin", tmp_path / "matplotlib"
+    programs.mkdir()
+    (programs / "fc-list").write_text(
+        '#!/bin/sh\n[ "$1" = --help ] && echo --format && exit\n'
+        'sleep 6 && touch "$MPLCONFIGDIR/scanned"\n'
+    )
+    (programs / "fc-list").chmod(0o755)
+    project.edit("book/chapters/count.md", "print(", "import matplotlib.pyplot\nprint(")
+    path = f"{programs}:{os.environ['PATH']}"
+    assert project.build(MPLCONFIGDIR=str(settings), PATH=path) == 0, project.console
+    assert (settings / "scanned").exists()

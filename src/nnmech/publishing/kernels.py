@@ -106,9 +106,13 @@ def _kernel_manager(client: ModifiedNotebookClient) -> AsyncKernelManager:
     # user once registered under that name.
     manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     client.shutdown_kernel = "immediate"
+    client.startup_timeout = client.timeout  # The font scan below can be slow.
     client.extra_arguments = [
         "--colors=nocolor",  # Tracebacks go to logs.
         f"--IPKernelApp.exec_lines=__import__('gc').set_threshold({_GC_THRESHOLD})",
+        # Matplotlib scans the fonts at its first import ever, and if that takes long
+        # says so on standard error. Inside a cell, that would fail the build.
+        "--IPKernelApp.exec_lines=__import__('matplotlib.font_manager')",
         # The figures lay themselves out, so trimming would only draw each twice.
         "--InlineBackend.print_figure_kwargs={'bbox_inches': None}",
     ]
