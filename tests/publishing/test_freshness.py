@@ -144,6 +144,12 @@ def test_every_kind_of_removed_cell_is_refused_by_its_line(project):
     assert refused == ["7", "12", "17", "22"]
 
 
+def test_unreadable_options_are_reported_with_their_page(project):
+    project.edit("book/chapters/count.md", "from nnmech", ":tags: [open\nfrom nnmech")
+    assert project.build() != 0
+    assert "count.md: Code cell 1 at line 7 could not be read" in project.console
+
+
 @pytest.mark.parametrize(
     ("addition", "message"),
     [

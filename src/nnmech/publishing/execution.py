@@ -5,10 +5,15 @@ import re
 from pathlib import Path
 
 from docutils import nodes
-from myst_nb.core.read import is_myst_markdown_notebook, read_myst_markdown_notebook
+from myst_nb.core.read import (
+    MystMetadataParsingError,
+    is_myst_markdown_notebook,
+    read_myst_markdown_notebook,
+)
 from nbformat import NotebookNode
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
+from sphinx.errors import SphinxError
 from sphinx.util.logging import getLogger
 from sphinx.util.typing import ExtensionMetadata
 
@@ -23,9 +28,13 @@ def page_cells(env: BuildEnvironment, page: str, text: str) -> dict[int, Noteboo
     """The code cells that MyST-NB will find in a page's `text`, by line number."""
     if not is_myst_markdown_notebook(text):
         return {}
-    notebook = read_myst_markdown_notebook(
-        text, vars(env)["myst_config"], add_source_map=True, path=env.doc2path(page)
-    )
+    path, config = env.doc2path(page), vars(env)["myst_config"]
+    try:
+        notebook = read_myst_markdown_notebook(
+            text, config, add_source_map=True, path=path
+        )
+    except MystMetadataParsingError as error:
+        raise SphinxError(f"{path}: {error}") from error
     cells = zip(notebook.metadata.source_map, notebook.cells, strict=True)
     return {line: cell for line, cell in cells if cell.cell_type == "code"}
 
