@@ -44,10 +44,10 @@ def main():
 
         cold, _ = timed(build)
         report("cold build", cold, unit=" s")
-        report("  in reference runs", cold / unit, at_most=15)
+        report("cold build, in reference runs", cold / unit, at_most=15)
         edits = [build_after_editing(c) for c in project.glob("book/chapters/*.md")]
         report("after a prose edit, median over the chapters", median(edits), unit=" s")
-        report("  in reference runs", median(edits) / unit, at_most=1)
+        report("after a prose edit, in reference runs", median(edits) / unit, at_most=1)
         report("with nothing to do", *race(build, repeats=3), at_most=3, unit=" s")
         (helping,) = race(lambda: command("--help"))
         report("nnmech --help", helping, at_most=0.3, unit=" s")

@@ -10,18 +10,18 @@ from tests.benchmarks.measure import report
 
 SEEDS = range(5)
 DUFFING = SYSTEMS["Duffing"]
-#: These must come out on every seed, with constants within 0.01%, or 2.5% under noise.
-STRICT = {"Duffing", "Duffing chain", "biochemical", "gene regulation"}
-STRICT |= {"Lotka–Volterra", "neural", "epidemic"}
+#: For each level of noise, the most that a constant may be off, in per cent. Every
+#: system must give the exact terms and keep within this, on every seed.
+TOLERANCES = {0: 0.01, 0.01: 2.5}
 
 
 def main():
-    print("Seeds of 5 with the exact terms, and the worst constant's error among them.")
     print("40 nodes of mean degree 3 and 10 runs; the chain has 10 nodes and 20 runs.")
-    print(f"{'system':<17}{'noise':>6}{'through networks':>26}{'direct':>26}  target")
-    for name, system in {"Duffing chain": DUFFING, **SYSTEMS}.items():
-        for noise in 0, 0.01:
-            row(name, system, noise)
+    print("The error is that of the worst constant, and infinite if a term is wrong.")
+    for noise in TOLERANCES:
+        recover("Duffing chain", DUFFING, noise, [chain_data(noise, s) for s in SEEDS])
+        for name, system in SYSTEMS.items():
+            recover(name, system, noise, [graph_data(system, noise, s) for s in SEEDS])
 
     errors = np.array([roll_out_errors(seed) for seed in SEEDS]) * 100
     what = "Chain at twice the amplitude, 1% noise:"
@@ -31,29 +31,17 @@ def main():
     rings = np.array([ring(seed) for seed in SEEDS]) * 100
     report("Ring: error of the networks' g, best", rings[:, 0].min(), unit=" %")
     report("  with antisymmetry, worst", rings[:, 1].max(), unit=" %")
-    report("  worst constant of the law", rings[:, 2].max(), at_most=2.5, unit=" %")
+    report("Ring: worst constant of the law", rings[:, 2].max(), at_most=2.5, unit=" %")
 
 
-def row(name, system, noise):
-    results = []
-    for seed in SEEDS:
-        if name == "Duffing chain":
-            data = chain_data(noise, seed)
-        else:
-            data = system.observe(discovery.random_graph(seed=seed), 10, noise, seed)
-        results.append([attempt(system, data, s) for s in (seed, None)])
-    cells, verdict = "", ""
-    for deviations, seconds in np.transpose(results, (1, 2, 0)):
-        exact = deviations[np.isfinite(deviations)]
-        worst = f"{100 * exact.max():.2g}%" if len(exact) else "-"
-        cells += f"{len(exact):>7} {worst:>10} {seconds.mean():>5.2f} s"
-    deviations = np.array(results)[:, 0, 0]
-    if name in STRICT:
-        verdict = "met" if deviations.max() <= (0.025 if noise else 1e-4) else "MISSED"
-    elif not noise:
-        needed = 4 if name == "mutualistic" else 5
-        verdict = "met" if np.isfinite(deviations).sum() >= needed else "MISSED"
-    print(f"{name:<17}{noise:>6.0%}{cells}  {verdict}".rstrip(), flush=True)
+def recover(name, system, noise, records):
+    """Find the law in each seed's records, by both routes."""
+    for route, seeds in ("networks", SEEDS), ("direct", [None] * len(SEEDS)):
+        pairs = zip(records, seeds, strict=True)
+        deviations, seconds = np.transpose([attempt(system, *pair) for pair in pairs])
+        exact = f"{np.isfinite(deviations).sum()} of {len(SEEDS)} exact"
+        what = f"{name}, {noise:.0%} noise, {route}, {seconds.mean():.2f} s: {exact}"
+        report(what, 100 * deviations.max(), at_most=TOLERANCES[noise], unit=" %")
 
 
 def attempt(system, data, seed):
@@ -69,6 +57,10 @@ def attempt(system, data, seed):
 
 def chain_data(noise, seed):
     return DUFFING.observe(discovery.chain(10), 20, noise, seed)
+
+
+def graph_data(system, noise, seed):
+    return system.observe(discovery.random_graph(seed=seed), 10, noise, seed)
 
 
 def relative_rms(found, true):

@@ -14,7 +14,7 @@ from nnmech.mechanics.edge_crack import EdgeCrack
 from nnmech.mechanics.plate_hole import PlateWithHole
 from nnmech.mechanics.solver import solve
 from nnmech.surrogate import Surrogate
-from tests.benchmarks.measure import race, report, timed
+from tests.benchmarks.measure import race, report, skip, timed
 
 PROBLEMS = {
     "cantilever": Cantilever,
@@ -29,7 +29,7 @@ def main():
         if shutil.which("ccx"):
             against_calculix(name, problem)
         else:
-            print("CalculiX is not installed, so the solvers are not compared.")
+            skip(f"{name} against CalculiX", "CalculiX is not installed")
     two_workers()
 
 
@@ -38,6 +38,7 @@ def surrogate_of(name, problem):
     known = problem.sweep(300, seed=0, jobs=1, progress=False)
     seconds, unseen = timed(lambda: problem.sweep(400, seed=1, jobs=1, progress=False))
     inputs = list(problem.RANGES)
+    # The clamp's peak grows without bound as the mesh is refined: it is no result.
     outputs = [n for n in problem().results()._fields if n != "clamp_peak_MPa"]
     surrogate = Surrogate().fit(known[inputs], known[outputs])
 
@@ -48,7 +49,7 @@ def surrogate_of(name, problem):
         report(
             f"{name}: {output}, 95th percentile of the error",
             np.quantile(error, 0.95, method="higher"),
-            at_most=3 if output == "N_f_cycles" else 1,
+            at_most=1,
             unit=" %",
         )
 
@@ -89,9 +90,9 @@ def two_workers():
             ]
             subprocess.run(arguments, check=True, capture_output=True)
 
-    for cases, target in (300, None), (1200, 1.7):
+    for cases in 300, 1200:
         one, two = race(
             lambda n=cases: command(n, 1), lambda n=cases: command(n, 2), repeats=3
         )
         what = f"nnmech sweep, {cases} cracks: two workers against one"
-        report(what, one / two, at_least=target)
+        report(what, one / two, at_least=1.7)

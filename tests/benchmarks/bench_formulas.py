@@ -45,8 +45,9 @@ def main():
         )
         report(f"pyoperon, {name}: recovered of {len(cases)}", their_count)
         report("  mean time", their_seconds, unit=" s")
-        report("  find_formula: recovered", count, at_least=their_count)
-        report("  find_formula: times faster", their_seconds / seconds, at_least=5)
+        what = f"  find_formula against {name}:"
+        report(f"{what} recovered", count, at_least=their_count)
+        report(f"{what} times faster", their_seconds / seconds, at_least=5)
 
     for rows in 30, 100_000:
         times = [ours(law, "relative", 0, rows, quiet=True)[0] for law in HELD_ASIDE]

@@ -61,7 +61,7 @@ def main():
         few, many = (run_main_exercises(folder, size) for size in (1, 21))
         _, marginal = separate(1, few.cpu, 21, many.cpu)
         what = "The four main exercises: each submission, CPU"
-        report(what, marginal, at_most=round(each, 2), unit=" s")
+        report(what, marginal, at_most=each, unit=" s")
         report("  a class of one, with the start-up, CPU", few.cpu, unit=" s")
 
         write(folder, {"self/a.py": find_exercises(ids=["neuron"])[0].solution})

@@ -13,7 +13,7 @@ import pandas as pd
 
 from nnmech.surrogate import Surrogate
 from tests import scikit_reference
-from tests.benchmarks.measure import race, report
+from tests.benchmarks.measure import race, report, skip
 from tests.benchmarks.peers import GAUSSIAN, contest
 from tests.surrogate.beams import INPUTS, beams, formula, rmse
 
@@ -27,7 +27,7 @@ def main():
         if folder := os.environ.get("NNMECH_DATA"):
             public_table(Path(folder), name, goal)
         else:
-            print(f"{name}: skipped, as its table is not ours to ship; set DATA=folder")
+            skip(name, "its table is not ours to ship; set DATA=folder")
 
 
 def cantilever():
@@ -65,7 +65,8 @@ def public_table(folder, name, goal):
         training, test = ((part[:, :-1], part[:, -1]) for part in parts)
         results.append(contest(training, test, slow_peers=number < FEW))
     every, few = (
-        pd.concat(r).groupby(level=0).mean() for r in (results, results[:FEW])
+        pd.concat(r).groupby(level=0).mean(skipna=False)
+        for r in (results, results[:FEW])
     )
     ours, title = every.loc["surrogate"], f"{name}, {len(lines)} splits: surrogate"
     report(f"{title}, test RMSE", ours.rmse, at_most=goal)
@@ -75,5 +76,4 @@ def public_table(folder, name, goal):
         report(f"  first {FEW} splits: {model}, test RMSE", row.rmse)
         report("    time for a fit", row.seconds, unit=" s")
     share = few.seconds["surrogate"] / few.seconds[GAUSSIAN]
-    limit = 0.5 if name == "concrete" else None
-    report("  share of the Gaussian process's time", share, at_most=limit)
+    report(f"{name}: share of the Gaussian process's time", share, at_most=0.5)

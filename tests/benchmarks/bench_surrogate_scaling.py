@@ -32,11 +32,12 @@ def main():
             model.fit(*data)
             megabytes = tracemalloc.get_traced_memory()[1] / 1e6
             tracemalloc.stop()
-            report(f"{make.__name__}, {rows:,} rows: fit", seconds, unit=" s")
+            what = f"{make.__name__}, {rows:,} rows:"
+            report(f"{what} fit", seconds, unit=" s")
             report("  peak memory allocated", megabytes, unit=" MB")
             if before:
-                report("  growth of the time", seconds / before[0], at_most=10)
-                report("  growth of the memory", megabytes / before[1], at_most=10)
+                report(f"{what} growth in time", seconds / before[0], at_most=10)
+                report(f"{what} growth in memory", megabytes / before[1], at_most=10)
             before = seconds, megabytes
         predict_a_million(model, make(random, 1_000_000)[0])
 

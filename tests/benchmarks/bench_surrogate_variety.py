@@ -14,7 +14,7 @@ def main():
         random = np.random.default_rng(2027)
         results = contest(make(random, rows), make(random, 4000))
         peers = results.rmse.drop("surrogate")
-        ratios.append(results.rmse["surrogate"] / peers.min())
+        ratios.append(results.rmse["surrogate"] / peers.min(skipna=False))
         coverages.append(results.coverage["surrogate"])
         what = f"{make.__name__}, {rows:,} rows: RMSE over {peers.idxmin()}'s"
         report(what, ratios[-1], at_most=1.1)

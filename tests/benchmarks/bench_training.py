@@ -1,7 +1,6 @@
 """The book's network against scikit-learn's `partial_fit` loop, on one thread."""
 
 import warnings
-from statistics import median
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -21,8 +20,8 @@ def main():
     runs = [timed(lambda seed=seed: small_network(seed)) for seed in range(20)]
     errors = [run.test_rmse for _, run in runs]
     # A seed that ends above the reference run's error counts as never arriving.
-    seconds = median(t if run.test_rmse <= goal else np.inf for t, run in runs)
-    report("Levenberg–Marquardt, median test RMSE", median(errors), at_most=goal)
+    seconds = np.median([t if run.test_rmse <= goal else np.inf for t, run in runs])
+    report("Levenberg–Marquardt, median test RMSE", np.median(errors), at_most=goal)
     report("  seeds of 20 that reach the target", sum(e <= goal for e in errors))
     report("  times faster, median over the seeds", peer / seconds, at_least=50)
 
@@ -55,6 +54,6 @@ def other_sizes(rows, sizes):
             lambda: nn.train(network, x, y, epochs=epochs, batch_size=64, l2=1e-6),
         )
     name = f"{'-'.join(map(str, sizes))} on {rows:,} rows"
-    report(f"{name}: train, times faster", peer / ours)
+    report(f"{name}: train, times faster", peer / ours, at_least=2)
     peer, ours = race(lambda: model.predict(x), lambda: network.predict(x))
-    report(f"{name}: predict, times faster", peer / ours)
+    report(f"{name}: predict, times faster", peer / ours, at_least=2)

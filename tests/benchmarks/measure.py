@@ -9,6 +9,10 @@ from pathlib import Path
 from statistics import median
 from time import perf_counter
 
+#: The lines printed so far for targets that were missed, and that were not measured.
+missed = []
+skipped = []
+
 
 def timed(function):
     """The seconds that one call takes, and its result."""
@@ -24,13 +28,24 @@ def race(*functions, repeats=5):
 
 
 def report(what, measured, *, at_least=None, at_most=None, unit=""):
-    """Print a figure and, if it has a target, whether it meets it."""
+    """Print a figure and, if it has a target, whether it meets it. NaN never does."""
     line = f"{what:<62} {measured:>9.4g}{unit:<4}"
+    verdicts = {}
     if at_least is not None:
-        line += f" target ≥ {at_least:g}: {'met' if measured >= at_least else 'MISSED'}"
+        verdicts[f"≥ {at_least:g}"] = measured >= at_least
     if at_most is not None:
-        line += f" target ≤ {at_most:g}: {'met' if measured <= at_most else 'MISSED'}"
+        verdicts[f"≤ {at_most:g}"] = measured <= at_most
+    for target, met in verdicts.items():
+        line += f" target {target}: {'met' if met else 'MISSED'}"
     print(line.rstrip(), flush=True)
+    if not all(verdicts.values()):
+        missed.append(line)
+
+
+def skip(what, reason):
+    """Say that a target cannot be measured on this machine."""
+    skipped.append(f"{what}: skipped, as {reason}")
+    print(skipped[-1], flush=True)
 
 
 def install_peer(name, *packages):
