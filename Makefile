@@ -21,7 +21,7 @@ pdf: html ## Build _build/latex/nnmech.pdf too; needs XeLaTeX
 test: html ## Run the tests, on the library and on the built book
 	$(BIN)/pytest -n auto
 
-test-install: $(READY) ## Install the package elsewhere, and build and run the book there
+test-install: $(READY) ## Install the package elsewhere, in the locked and the lowest versions, and run it there
 	$(BIN)/pytest -n 0 tests/installed.py
 
 serve: $(READY) ## Serve the book at http://127.0.0.1:8000 and rebuild it on every edit
@@ -33,7 +33,7 @@ lint: $(READY) ## Check style (ruff) and types (mypy)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: $(READY) ## Measure speed and accuracy beside the peers; ONLY="name ..." picks benchmarks, DATA=folder adds public tables
+bench: $(READY) ## Measure speed and accuracy, and fail on a missed target; ONLY="name ..." picks benchmarks, DATA=folder adds public tables
 	NNMECH_DATA="$(DATA)" $(BIN)/python -m tests.benchmarks $(ONLY)
 
 clean: ## Remove the built book and the tools' caches, but not .venv

@@ -1,17 +1,26 @@
 """`make test-install`: the package as a reader gets it, far from any checkout.
 
-It makes environments and runs the whole book twice, so `make test` leaves it out.
+It makes environments, in the locked versions and in the lowest allowed, and runs the
+whole book twice, so `make test` leaves it out.
 """
 
+import io
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from zipfile import ZipFile
 
+import pandas as pd
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
 from uv import find_uv_bin
 
 ROOT = Path(__file__).parents[1]
@@ -115,3 +124,85 @@ def test_the_script_needs_nothing_of_ours(book, tmp_path):
     digits = {"1374", "1254", "0.427851", "0.470548", "16.391931"}
     assert digits <= set(re.findall(r"[\d.]+", printed))
     assert (tmp_path / "training_curve.png").exists()
+
+
+@pytest.fixture(scope="module")
+def lowest(wheel, tmp_path_factory):
+    """The programs of an environment with each direct dependency at its lowest."""
+    uv, folder = find_uv_bin(), tmp_path_factory.mktemp("lowest")
+    run(uv, "venv", "--python", sys.executable, ".venv", cwd=folder)
+    add = [uv, "pip", "install", "--python", ".venv", "--compile-bytecode"]
+    # To uv a wheel's dependencies are indirect, so they come from pyproject.toml.
+    direct = ["--requirement", ROOT / "pyproject.toml", "--all-extras"]
+    run(*add, "--resolution", "lowest-direct", *direct, wheel, cwd=folder)
+    return folder / ".venv/bin"
+
+
+def test_each_lower_bound_is_the_version_that_is_tried(lowest):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    groups = [project["dependencies"], *project["optional-dependencies"].values()]
+    bounds = {}
+    for needed in (Requirement(line) for group in groups for line in group):
+        if needed.marker is None or needed.marker.evaluate():
+            (bound,) = (s for s in needed.specifier if s.operator in (">=", "=="))
+            bounds[canonicalize_name(needed.name)] = Version(bound.version)
+    listing = ["pip", "list", "--python", lowest / "python", "--format", "json"]
+    packages = json.loads(run(find_uv_bin(), *listing, cwd=lowest))
+    installed = {package["name"]: Version(package["version"]) for package in packages}
+    assert {name: installed[name] for name in bounds} == bounds
+
+
+@pytest.mark.parametrize(
+    "tests", ["tests/test_student_commands.py", "tests/mechanics/test_cluster.py"]
+)
+def test_lowest_versions_start_check_and_use_a_cluster(lowest, repository, tests):
+    run(lowest / "pytest", tests, cwd=repository)
+
+
+def test_lowest_versions_run_a_course(lowest, tmp_path):
+    def nnmech(*arguments):
+        run(lowest / "nnmech", *arguments, "--exercise", "neuron", cwd=tmp_path)
+
+    nnmech("handout", "--out", "handout")
+    nnmech("start", "class/idle", "--from", "handout")
+    shutil.copy(ROOT / "exercises/neuron/solution.py", tmp_path / "class/able.py")
+    nnmech("grade", "class", "--out", "marks")
+    assert sorted(pd.read_csv(tmp_path / "marks/grades.csv")["total"]) == [0, 5]
+    nnmech("gradescope", "--out", "autograder.zip")
+    with ZipFile(tmp_path / "autograder.zip") as archive:
+        assert "exercises/neuron/checks.py" in archive.namelist()
+
+
+def test_lowest_versions_sweep_fit_and_predict(lowest, tmp_path):
+    def nnmech(*arguments):
+        return run(lowest / "nnmech", *arguments, cwd=tmp_path)
+
+    nnmech("sweep", "cantilever", "--cases=150", "--jobs=2", "--out=beams.csv")
+    beams = pd.read_csv(tmp_path / "beams.csv")
+    beams.to_excel(tmp_path / "beams.xlsx", index=False)
+    target = "section_stress_MPa"
+    inputs = ["length_mm", "width_mm", "height_mm", "load_N", "support"]
+    for table in "beams.csv", "beams.xlsx":
+        model = f"{Path(table).suffix[1:]}.nnm"
+        nnmech("fit", table, "--input", *inputs, "--target", target, "--out", model)
+        printed = nnmech("predict", model, table, "--extrapolate")
+        predicted = pd.read_csv(io.StringIO(printed))[target]
+        assert list(predicted) == pytest.approx(list(beams[target]), rel=0.05)
+
+
+def test_lowest_versions_build_a_chapter(lowest, tmp_path):
+    (project,) = lowest.parent.glob("lib/*/site-packages/nnmech/_project")
+    book, chapter = tmp_path / "book", "chapters/02-one-neuron"
+    (book / "chapters").mkdir(parents=True)
+    for page in chapter, "references":
+        shutil.copy(project / f"book/{page}.md", book / f"{page}.md")
+    (book / "guides").mkdir()
+    (book / "guides/students.md").write_text("# The page that an exercise links to")
+    contents = (
+        f"```{{toctree}}\n:numbered:\n{chapter}\nguides/students\nreferences\n```"
+    )
+    (book / "index.md").write_text(f"# Book\n\n{{cite:t}}`ghaboussi1991`\n\n{contents}")
+    strict = ["--fail-on-warning", "--nitpicky", "--conf-dir", project]
+    run(lowest / "sphinx-build", *strict, "book", "html", cwd=tmp_path)
+    assert "_images/" in (tmp_path / f"html/{chapter}.html").read_text("utf-8")
+    assert "Ghaboussi" in (tmp_path / "html/index.html").read_text("utf-8")
