@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -39,7 +40,7 @@ class Project:
     def __init__(self, root):
         self.root = root
 
-    def build(self):
+    def build(self, **variables):
         done = subprocess.run(
             [
                 sys.executable,
@@ -52,7 +53,7 @@ class Project:
                 "cache",
             ],
             cwd=self.root,
-            env=os.environ | {"PYTHONPATH": str(self.root / "src")},
+            env=os.environ | {"PYTHONPATH": str(self.root / "src")} | variables,
             capture_output=True,
             text=True,
         )
@@ -109,6 +110,46 @@ def test_only_what_changed_is_repeated_and_nothing_is_stale(project):
     assert cells[-1]["source"] == ["The stress is −70.0 MPa."]
 
 
+def test_an_edit_is_noticed_in_every_kind_of_cell(project):
+    (project.root / "book/chapters/loaded.py").write_text("print('loaded', 3 * 100)")
+    cells = (
+        "~~~{code-cell}\nprint('tildes', 1 * 100)\n~~~\n\n"
+        "  ```{code-cell}\n  print('indented', 2 * 100)\n  ```\n\n"
+        "```{code-cell}\n:load: loaded.py\n```\n"
+    )
+    project.edit("book/chapters/count.md", "# Count\n", f"# Count\n\n{cells}")
+    assert project.build() == 0, project.console
+    for file, number, printed in [
+        ("count.md", 1, "tildes 101"),
+        ("count.md", 2, "indented 202"),
+        ("loaded.py", 3, "loaded 303"),
+    ]:
+        project.edit(f"book/chapters/{file}", f"{number} * 100", f"{number} * 101")
+        assert (project.build(), project.executed) == (0, {"count"})
+        assert printed in project.read("chapters/count.html")
+
+
+def test_every_kind_of_removed_cell_is_refused_by_its_line(project):
+    cells = [
+        "```{code-cell}\n:tags: [remove-cell]\nassert False\n```",
+        "~~~{code-cell}\n:tags: [remove-cell]\nassert False\n~~~",
+        "  ```{code-cell}\n  :tags: [remove-cell]\n  assert False\n  ```",
+        "````{code-cell}\n---\ntags:\n- remove_cell\n---\nassert False\n````",
+        "~~~md\n```{code-cell}\n:tags: [remove-cell]\nonly an example\n```\n~~~",
+    ]
+    text = "\n\n".join([f"{HEAD}# Count", *cells])
+    (project.root / "book/chapters/count.md").write_text(text)
+    assert project.build() == 1
+    refused = re.findall(r"count.md:(\d+): WARNING: a remove-cell", project.console)
+    assert refused == ["7", "12", "17", "22"]
+
+
+def test_unreadable_options_are_reported_with_their_page(project):
+    project.edit("book/chapters/count.md", "from nnmech", ":tags: [open\nfrom nnmech")
+    assert project.build() != 0
+    assert "count.md: Code cell 1 at line 7 could not be read" in project.console
+
+
 @pytest.mark.parametrize(
     ("addition", "message"),
     [
@@ -139,3 +180,19 @@ def test_a_link_from_an_unchanged_page_is_checked_again(project):
         assert "undefined label: 'target'" in project.console
     project.edit("book/chapters/beam.md", "# Beam", "(target)=\n# Beam")
     assert project.build() == 0, project.console
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows lists its fonts another way")
+def test_a_slow_first_font_scan_does_not_fail_the_build(project, tmp_path):
+    # Matplotlib asks fc-list for the fonts, and writes a notice after five seconds.
+    programs, settings = tmp_path / "bin", tmp_path / "matplotlib"
+    programs.mkdir()
+    (programs / "fc-list").write_text(
+        '#!/bin/sh\n[ "$1" = --help ] && echo --format && exit\n'
+        'sleep 6 && touch "$MPLCONFIGDIR/scanned"\n'
+    )
+    (programs / "fc-list").chmod(0o755)
+    project.edit("book/chapters/count.md", "print(", "import matplotlib.pyplot\nprint(")
+    path = f"{programs}:{os.environ['PATH']}"
+    assert project.build(MPLCONFIGDIR=str(settings), PATH=path) == 0, project.console
+    assert (settings / "scanned").exists()
