@@ -120,7 +120,7 @@ class Law(Dynamics):
                 return np.inf
             for term in true:
                 ratios = np.divide(found[term.form], (term.constant, *term.shape))
-                worst = max(worst, float(np.abs(ratios - 1).max()))
+                worst = float(np.abs(ratios - 1).max(initial=worst))
         return worst
 
     def latex(self) -> str:
