@@ -221,3 +221,15 @@ def test_the_verdict_reaches_a_pipe_that_lacks_its_letters(tmp_path):
     ]
     environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
     assert b"RMSE" in subprocess.check_output(command, cwd=tmp_path, env=environment)
+
+
+def test_grades_that_look_like_numbers_can_be_declared_categories(run):
+    table = beams(60).assign(steel=["304", "316L", "321"] * 20)
+    assert "--category" in run(f"{NAMED} steel", table)[2]
+    assert run(f"{NAMED} steel --category steel")[0] == 0
+    assert Surrogate.load("beam.nnm").inputs_[-1].categories == ("304", "316L", "321")
+    assert (
+        '"steel" is "310"'
+        in run("predict beam.nnm table.csv", table.assign(steel=310))[2]
+    )
+    assert "is not a number" in run("predict beam.nnm table.csv --decimal comma")[2]

@@ -40,6 +40,9 @@ COMSOL_NAMES = ["h (mm)", "von Mises stress (N/m^2), Point: 3"]
         CLEAN.replace("10.5", "1.05D+01"),
         "Beam study, run 3\nAuthor,me,\n\n" + CLEAN,
         "sep=;\n" + GERMAN,
+        CLEAN.replace("10.5", "1.05d1").replace("30,", "3D+1,"),
+        CLEAN.replace("30,", "# 9,old,1\n% 9,old,2\n//9,old,3\n30,"),
+        CLEAN.replace("45,", "\ufeff" + CLEAN.partition("\n")[0] + "\n45,"),
         "Modulus,210000,MPa\n" + CLEAN,
         "Input,Input,Output\n" + CLEAN,
         "Three,title,cells\n\n" + CLEAN,
@@ -101,6 +104,12 @@ def test_comsol_keeps_its_header_and_first_row(read, separator):
         (CLEAN.replace("fixed", '"fixed'), "quotation mark"),
         ("1,2\n3,4\n", "needs a header row"),
         ("", "no table found"),
+        ("F;class\n1.200;8.8\n950;12.9\n", '"1.200" could have a decimal mark'),
+        ("# F h s\n# run by me\n1 2 3\n", "rows 1 and 2 could each be the header"),
+        ("# F h\n1 2\n# h F\n3 4\n", "row 3 puts the columns in another order"),
+        ("F,h,s,note\n120.5,19.1,55.2\n", "row 2 has 3 cells.*--names"),
+        ('"F" "h"\n"1" 120.5 19.1\n', "header"),
+        ("F,100,200\n120.5,19.1,55.2\n", "needs a header row"),
         ("F\th\n2.729\t19\n643\t16\n", 'row 2, column "F": "2.729" could.*--decimal'),
         ("F,h\nload,height\n1,2\n3,4\n", "rows 1 and 2 could each be the header"),
         ("F,h\n1,2\n3,4\n\nh,F\n5,6\n", "row 5 has words.*another header"),
@@ -150,7 +159,8 @@ def test_comsol_names_that_run_together_can_be_given(read):
     [
         ("F,h,s\nlb,in,psi\n1,2,3\n", {"F": "lb", "h": "in", "s": "psi"}),
         ("# F h s\n# [N] (mm) W/(mK)\n1 2 3\n", {"F": "N", "h": "mm", "s": "W/(mK)"}),
-        ("F;h;s\n$1;2,0 mm;3%\n", {"F": "$", "h": "mm", "s": "%"}),
+        ("F;h;s\n$1;2,0 mm;300%\n", {"F": "$", "h": "mm", "s": "fraction"}),
+        ("F,h,s\nkN,1e-3 m,1\n1,2,3\n", {"F": "kN", "h": "1e-3 m", "s": "1"}),
     ],
 )
 def test_units_are_kept_apart_from_numbers(read, text, units):
@@ -160,7 +170,15 @@ def test_units_are_kept_apart_from_numbers(read, text, units):
 
 
 @pytest.mark.parametrize(
-    "labels", [["1D2", "3D1"], ["1_2", "3_4"], ["304L", "316L"], ["6061 T6", "7075 T6"]]
+    "labels",
+    [
+        ["1D2", "3D1"],
+        ["1_2", "3_4"],
+        ["304L", "316L"],
+        ["3K", "12K"],
+        ["10N", "10S"],
+        ["6061 T6", "7075 T6"],
+    ],
 )
 def test_labels_are_not_numbers(read, labels):
     table = read("mat,F\n{},1\n{},2\n".format(*labels))
@@ -176,8 +194,8 @@ def test_labels_are_not_numbers(read, labels):
         ("a,b\n2729,19\n643,16\n", {"names": ["F", "h"]}),
         ("1,2\n2729,19\n643,16\n", {"names": ["F", "h"], "header": 1}),
         ("a,b\nF,h\n2729,19\n643,16\n", {"header": 2}),
-        ("F,h\nload,height\n2729,19\n643,16\n", {"header": 1}),
-        ("F,h\nload,height\n2729,19\n643,16\n", {"columns": ["h"]}),
+        ("F,h\nload,height\nN,mm\n2729,19\n643,16\n", {"header": 1}),
+        ("F,h\nload,height\nN,mm\n2729,19\n643,16\n", {"columns": ["h"]}),
         ("Inputs,F,h\nF,h\n2729,19\n643,16\n", {"columns": ["F", "h"]}),
         ("F:h\n2729:19\n643:16\n", {"separator": ":"}),
         ("F h\n2729 19\n643 16\n", {"separator": " "}),
@@ -212,3 +230,28 @@ def test_a_random_table_survives_any_dialect(read, seed):
     separator, decimal = [",.", ";,", ";.", "\t.", "\t,", "|,"][seed % 6]
     text = table.to_csv(sep=separator, decimal=decimal, index=False, quoting=seed % 3)
     pd.testing.assert_frame_equal(read("Study 3\n" * (seed % 2) + text), table)
+
+
+@pytest.mark.parametrize("first", ["40-50,2-3", "low,high", "5OOO,2O", "n.a.,broke"])
+def test_a_first_case_in_words_is_not_lost(read, first):
+    table = read(f"id,F,h\nQ1,{first}\nQ2,50,2\nQ3,60,3\n", columns=["F", "h"])
+    assert table.id.tolist() == ["Q1", "Q2", "Q3"]
+
+
+@pytest.mark.parametrize("text", ["F\th\n1.785\t36,8\n", 'F,h\n"1.785","20,5"\n'])
+def test_a_decimal_comma_counts_in_a_column_that_is_not_needed(read, text):
+    assert read(text, columns=["F"]).F.tolist() == [1785]
+
+
+@pytest.mark.parametrize("names", [["F", "10 Hz", "20 Hz"], ["% strain", "h", "s"]])
+def test_names_may_look_like_quantities_or_comments(read, names):
+    assert list(read(",".join(names) + "\n120.5,19.1,55.2\n")) == names
+
+
+def test_a_logger_may_leave_out_its_empty_last_cells(read):
+    table = read("F\th\tComment\n1\t2\n3\t4\tslip\n5\t6\n", header=1)
+    assert table.fillna("").to_numpy().tolist() == [
+        [1, 2, ""],
+        [3, 4, "slip"],
+        [5, 6, ""],
+    ]

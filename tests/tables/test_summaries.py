@@ -29,12 +29,16 @@ def test_wherever_it_stands_and_with_or_without_a_label(read):
     table = cases()
     total, part = (rows.sum().to_frame("all").T for rows in (table, table[:10]))
     block = table.agg(["median", "mean", "max"])
+    mixed = table.agg({"F": "sum", "h": "mean", "s": "max"})
     for parts, row, index in [
         ([table, total], 32, False),
         ([table, total[["s"]]], 32, True),
         ([total, table], 2, True),
         ([table[:10], part, table[10:]], 12, True),
         ([table, block], 33, True),
+        ([table, mixed.to_frame("all").T], 32, True),
+        ([table, table.std(ddof=0).to_frame("all").T], 32, True),
+        ([table[:10], part / 10, table[10:]], 12, True),
     ]:
         with pytest.raises(ValueError, match=f"row {row} holds"):
             read(pd.concat(parts).to_csv(index=index))

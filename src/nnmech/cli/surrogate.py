@@ -22,6 +22,7 @@ def register(add_command: AddCommand) -> None:
     for option, meaning in {
         "--target": "a column to predict; repeat for several",
         "--input": "a column known before solving; repeat for each (not for a sweep)",
+        "--category": "an input that holds names, though they look like numbers",
         "--group": "a column that names the load case, whose rows are never split up",
     }.items():
         fit.add_argument(
@@ -116,6 +117,7 @@ def _fit(options: argparse.Namespace) -> int:
             options.input,
             options.group,
             checks,
+            categories=options.category,
             skip_failed=options.skip_failed,
             seed=options.seed,
             **layout(options),
@@ -140,6 +142,7 @@ def _command(options: argparse.Namespace, inputs: list[str]) -> str:
     for option, values in [
         ("--target", options.target),
         ("--input", inputs),
+        ("--category", options.category),
         ("--group", options.group),
         ("--out", [str(options.out)]),
         ("--seed", [str(options.seed)] if options.seed else []),

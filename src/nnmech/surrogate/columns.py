@@ -94,6 +94,8 @@ class Column:
         else:
             numbers = pd.to_numeric(values, errors="coerce").to_numpy(float)
             bad = ~(np.abs(numbers) < LARGEST)
+            if isinstance(values.dtype, pd.CategoricalDtype):
+                bad |= values.dtype.categories.inferred_type == "string"
         return numbers, bad_cells(self.name, values[bad])
 
     def _positions(self, labels: "pd.Series[str]") -> Array:
@@ -109,7 +111,7 @@ def bad_cells(name: str, values: "pd.Series[float]") -> dict[Any, str]:
     return {
         row: f'row {row}, column "{name}": '
         + (
-            "the cell is empty (NaN), or marks a failed case as #N/A does"
+            "the cell is empty (missing, NaN), or marks a failed case as #N/A does"
             if pd.isna(value)
             else f'"{value}" is not a number that can be used'
         )

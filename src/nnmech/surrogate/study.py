@@ -26,6 +26,7 @@ from nnmech.surrogate.models.intervals import LEVEL
 from nnmech.surrogate.physics import Check, Finding, resolve
 from nnmech.surrogate.splits import Labels, hold_back, label_cases
 from nnmech.tables import read_table
+from nnmech.tables.names import require_columns
 
 TEST_SHARE = 0.2
 #: Fewer rows or cases leave too few to train, calibrate and test on separately.
@@ -124,6 +125,7 @@ def fit_table(
     groups: Sequence[str] = (),
     checks: Sequence[Check] = (),
     *,
+    categories: Sequence[str] = (),
     skip_failed: bool = False,
     seed: int = 0,
     **layout: Any,
@@ -136,6 +138,7 @@ def fit_table(
         inputs: The columns to predict from. Only a sweep's table needs none.
         groups: Rows that agree in all of these columns are one case.
         checks: The physics to look for.
+        categories: Inputs that are names, however much they look like numbers.
         skip_failed: Leave out rows that lack a value, and list them, in place of
             raising an error.
         seed: Fixes the test rows and the fit.
@@ -154,18 +157,24 @@ def fit_table(
         'Usable inside its domain'
     """
     most = round(MAX_ROWS / (1 - TEST_SHARE))
-    read = partial(read_table, path, numbered=True, max_rows=most, **layout)
+    read = partial(
+        read_table, path, text=categories, numbered=True, max_rows=most, **layout
+    )
     targets, named = list(dict.fromkeys(targets)), inputs
     table = read(columns=[*targets, *named, *groups])
     inputs = roles.choose_inputs(table, targets, named, groups)
     if not named:  # Only now are the inputs known, which must be read for sure too.
         table = read(columns=[*targets, *inputs, *groups])
+    require_columns(categories, inputs)
+    for name in categories:
+        table[name] = table[name].astype("category")
     failed = roles.failed_rows(table, inputs, targets, groups)
     if failed and not skip_failed:
         others = f" (rows that fail: {_some(list(failed))})" if len(failed) > 1 else ""
         raise ValueError(
             f"{path}, {next(iter(failed.values()))}{others}. Mend the table, or add "
-            "--skip-failed to fit without such rows"
+            "--skip-failed to fit without such rows. If an input holds names, say so "
+            "with --category"
         )
     table = table.drop(index=list(failed))
     if len(table) < FEWEST_ROWS:

@@ -10,7 +10,7 @@ _METRIC = (
 )
 _OTHER = (
     r"(?:in|inch|ft|lbs?|kips?|kgf|m?bar|atm|[mµμ]?g|[nµμ]m|[µμ][sε]|min|hrs?|sec|[mk]?V"
-    r"|mA|kWh|ppm|dB|(?:wt|vol|at)\.? ?%|[%‰℃℉$€£¥]|[°º] ?[CF]?)"
+    r"|m[AN]|kWh|ppm|dB|(?:wt|vol|at)\.? ?%|[%‰℃℉$€£¥]|[°º] ?[CF]?)"
 )
 #: The units that can end a name, as in `h_mm`. In `T_min` the end is no unit.
 UNIT_IN_NAME = rf"{_METRIC}(?:_(?:per_|sqrt_)?{_METRIC})*"
@@ -24,8 +24,26 @@ _QUANTITY = re.compile(
     r"(?P<currency>[$€£¥]?) ?"
     r"(?P<number>[-+]?[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?) ?(?P<unit>.*)"
 )
-_FORTRAN = re.compile(r"(?<=\d)[dD](?=[-+]\d+$)|(?<=\.)[dD](?=[-+]?\d+$)")
-_PLAIN = str.maketrans("−–－’．，", "---'.,")
+#: 1.5D3 and 1D+03 are Fortran's numbers, but 1D2 is a label.
+_FORTRAN = re.compile(r"^([-+]?(?:\d*\.\d*|\d+(?=.[-+])))[dD](?=[-+]?\d+$)")
+_PLAIN = str.maketrans(
+    dict(zip("−–－’．，μº℃℉", [*"---'.,µ°", "°C", "°F"], strict=True))
+)
+
+
+def _notation(decimal: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{thousands}' ]\d{{3}})+"
+    return re.compile(
+        rf"[-+]?(?:(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
+    )
+
+
+NOTATIONS = {".": _notation(".", ","), ",": _notation(",", ".")}
+
+
+def marks_for(number: str) -> str:
+    """The decimal marks under which this is a number: none, one or both."""
+    return "".join(mark for mark, form in NOTATIONS.items() if form.fullmatch(number))
 
 
 class Exact(str):
@@ -37,7 +55,7 @@ class Exact(str):
 def split_quantity(cell: str) -> tuple[str, str]:
     """The number that a cell starts with, or "", and the text after it."""
     text = tidy(cell).translate(_PLAIN)
-    if not (found := _QUANTITY.fullmatch(_FORTRAN.sub("e", text))):
+    if not (found := _QUANTITY.fullmatch(_FORTRAN.sub(r"\1e", text))):
         return "", text
     return found["number"], found["currency"] + found["unit"]
 
@@ -45,7 +63,7 @@ def split_quantity(cell: str) -> tuple[str, str]:
 def is_number(cell: str) -> bool:
     """Whether a cell is a number in some notation, with or without a unit."""
     number, rest = split_quantity(cell)
-    return bool(number and (not rest or UNIT.fullmatch(rest)))
+    return bool(marks_for(number) and (not rest or UNIT.fullmatch(rest)))
 
 
 def is_unit(cell: str) -> bool:

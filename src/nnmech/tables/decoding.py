@@ -37,8 +37,8 @@ def read_lines(
             if "\0" in part:
                 line = lines + _line_ends(part.partition("\0")[0]) + 1
                 raise ValueError(
-                    f"line {line} holds a zero byte, so this is no table in text. If "
-                    "it is UTF-16 without a byte-order mark, give "
+                    f"line {line} holds a zero byte, as no table does. Save it as "
+                    '"CSV UTF-8"; or, if it is UTF-16 without a byte-order mark, give '
                     f"{option('encoding')} as utf-16-le"
                 )
             parts.append(part)
@@ -46,7 +46,8 @@ def read_lines(
             require_rows(lines - LOOK_AHEAD, max_rows)
     except UnicodeDecodeError as error:
         raise ValueError(_explain(error, lines)) from None
-    return StringIO("".join(parts), newline=None).readlines()
+    text = "".join(parts).replace("\ufeff", "")  # Joined files have a mark each.
+    return StringIO(text, newline=None).readlines()
 
 
 def _blocks(file: BinaryIO) -> Iterator[bytes]:

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from statistics import mode
 
 import numpy as np
 import pandas as pd
 
 from nnmech.tables.header import Grid, used_length
-from nnmech.tables.layout import MAX_COLUMNS, Layout, option
+from nnmech.tables.layout import LOOK_AHEAD, MAX_COLUMNS, Layout, option
 from nnmech.tables.names import require_columns, tidy_name
 from nnmech.tables.numbers import TextColumn, Values, decimal_mark
 from nnmech.tables.summaries import find_summary
@@ -18,16 +19,17 @@ def to_frame(
 ) -> pd.DataFrame:
     """Indexed by the rows' numbers. The columns `text` are never read as numbers."""
     rows = [number for number, _ in grid.rows]
-    columns = _columns(grid, rows, separator, layout.columns)
+    columns = _columns(grid, rows, separator, layout)
     numeric = [c for c in columns if c.name not in text and c.unit is not None]
     wanted = [c for c in numeric if c.name in layout.columns or not layout.columns]
-    mark = layout.decimal or decimal_mark(wanted, separator)
+    others = [column for column in numeric if column not in wanted]
+    mark = layout.decimal or decimal_mark(wanted, others, separator)
     settled = layout.decimal or any(column.evidence for column in wanted)
 
     numbers: dict[str, Values] = {}
     for column in numeric:
         try:
-            own = mark if settled else decimal_mark([column], separator)
+            own = mark if settled else decimal_mark([column], others, separator)
             if column.is_written_with(own):
                 numbers[column.name] = column.as_numbers(own)
         except ValueError:
@@ -46,24 +48,32 @@ def to_frame(
     _refuse_other_rows(frame, list(numbers))
 
     units = dict(zip(map(tidy_name, grid.names), grid.units, strict=False))
-    units |= {c.name: c.unit for c in numeric if c.unit and c.name in numbers}
+    units |= {
+        column.name: "fraction" if column.unit == "%" else column.unit
+        for column in numeric
+        if column.unit and column.name in numbers
+    }
     if units := {name: unit for name, unit in units.items() if name and unit != name}:
         frame.attrs["units"] = units
     return frame
 
 
 def _columns(
-    grid: Grid, rows: list[int], separator: str, wanted: Sequence[str]
+    grid: Grid, rows: list[int], separator: str, layout: Layout
 ) -> list[TextColumn]:
-    names = [tidy_name(name) for name in grid.names]
+    wanted, names = layout.columns, [tidy_name(name) for name in grid.names]
     if (width := used_length(names)) > MAX_COLUMNS:
         raise ValueError(f"{width:,} columns are over the limit, {MAX_COLUMNS:,}")
     if not rows:
         raise ValueError("there are no rows under the header")
+    shortest = width
+    if (layout.header or layout.names) and separator[:1] != " ":
+        # Some loggers leave out the empty cells at the end of nearly every row.
+        shortest = min(width, mode(len(row) for _, row in grid.rows[:LOOK_AHEAD]))
     flat: list[str] = []
     for number, row in grid.rows:
         fits = len(row) == len(names)
-        flat += row if fits else _fit_to_header(number, row, names, separator)
+        flat += row if fits else _fit_to_header(number, row, names, shortest, separator)
     counts = Counter(names)
     columns = []
     for j, name in enumerate(names):
@@ -72,6 +82,11 @@ def _columns(
             if name in wanted or not wanted:
                 require_columns([name], names)
             name = f"{name} (column {j + 1})"
+        if not separator and name in wanted and not any(cells):
+            raise ValueError(
+                f'column "{name}" is empty. If it holds formulas, they have no saved '
+                "values: open the workbook, and save it"
+            )
         if name or "".join(cells).strip():
             columns.append(TextColumn(name or f"column {j + 1}", cells, rows))
     require_columns(wanted, [column.name for column in columns])
@@ -79,35 +94,34 @@ def _columns(
 
 
 def _fit_to_header(
-    number: int, row: Sequence[str], names: list[str], separator: str
+    number: int, row: Sequence[str], names: list[str], shortest: int, separator: str
 ) -> list[str]:
     """Pad or trim a row, unless that could put a value under the wrong name."""
-    named = used_length(names)
-    if "".join(row[len(names) :]).strip() or len(row) < named:
-        if separator[:1] == " " and len(row) < named:
-            hint = "In aligned text an empty cell cannot be placed; write NaN in it"
-        else:
-            hint = (
-                "Look for a missing or stray separator, or a note among the rows; or "
-                f"give {option('separator')}"
-            )
+    if "".join(row[len(names) :]).strip() or len(row) < shortest:
+        cause = "Look for a missing or stray separator, or a note among the rows"
+        if separator[:1] == " " and len(row) < shortest:
+            cause = "In aligned text an empty cell cannot be placed; write NaN in it"
         raise ValueError(
-            f"row {number} has {len(row)} cells, but the header has {named}. {hint}"
+            f"row {number} has {len(row)} cells, but the header has "
+            f"{used_length(names)}. {cause}. If every row is so, give "
+            f"{option('names')} with one for each column"
         )
     return [*row, *[""] * len(names)][: len(names)]
 
 
 def _refuse_other_rows(frame: pd.DataFrame, numeric: list[str]) -> None:
-    """A second header or a summary would pass for a case."""
+    """Under a second header the columns may mean other things; a summary is no case."""
     if not numeric:
         return
     worded = [name for name in frame if frame[name].dtype.kind != "f"]
     if len(numeric) > 1 and set(numeric) <= set(worded):
-        for row, *cells in frame[numeric].itertuples():
-            if all(isinstance(cell, str) for cell in cells) and len(set(cells)) > 1:
+        for row, *cells in frame[numeric][1:-1].itertuples():
+            words = {c for c in cells if isinstance(c, str) and not c[:1].isdigit()}
+            if len(words) == len(cells):
                 raise ValueError(
                     f"row {row} has words in every column of numbers, like another "
-                    f"header. Keep one table to a file, or give {option('header')}"
+                    "header or row of units. Delete it if it is a note, and keep one "
+                    "table to a file"
                 )
     values = [pd.to_numeric(frame[name], errors="coerce") for name in numeric]
     labels = [frame[name].to_numpy() for name in worded]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from nnmech.tables.cells import NO_VALUE, is_number, is_unit
+from nnmech.tables.cells import NO_VALUE, is_number, is_unit, split_quantity
 from nnmech.tables.layout import LOOK_AHEAD, Layout, Row, option
 from nnmech.tables.names import tidy_name
 
@@ -38,29 +38,41 @@ def arrange(rows: list[Row], layout: Layout) -> Grid:
 
 
 def under(names: Sequence[str], rows: list[Row]) -> Grid:
-    """Tell units, descriptions and comments from the cases below a header."""
+    """Tell units and comments from the cases below a header."""
     top = _Top(rows[:LOOK_AHEAD])
     units: Sequence[str] = ()
-    remarks = []
     for position, (_, cells) in enumerate(top.rows):
-        if top.describes_columns(position):
-            remarks.append(cells)
-            if not units and any(map(is_unit, names_in(cells))):
-                units = [_bare(unit) for unit in names_in(cells, rows[position + 1 :])]
-        elif not _is_comment(cells):
+        if top.holds_units(position):
+            # Descriptions may stand above the units, and joined files repeat them all.
+            heading = [row[1] for row in rows[: position + 1]]
+            units = [_bare(unit) for unit in names_in(cells, rows[position + 1 :])]
+            rows = [row for row in rows if row[1] not in heading]
             break
-    # A row that starts like a comment but is as long as the others is still a case.
-    cases = [
-        row
-        for row in rows
-        if row[1] not in remarks
-        and (
-            row[1][0][:1] not in "#%/"
-            or not _is_comment(row[1])
-            or (len(row[1]) == len(names) and any(map(is_number, row[1][1:])))
+        if _has_numbers(cells) or top.is_failed_case(position):
+            break
+    comments = {
+        number
+        for number, cells in rows
+        if cells[0][:1] in "#%/" and _is_remark(number, cells, names)
+    }
+    return Grid(
+        names,
+        units,
+        [row for row in rows if row[0] not in comments] if comments else rows,
+    )
+
+
+def _is_remark(number: int, cells: Sequence[str], names: Sequence[str]) -> bool:
+    """Whether a row among the cases is a comment, and not a case such as `#A,1,2`."""
+    if not _is_comment(cells):
+        return False
+    words = names_in(cells)
+    if words != list(names) and sorted(words) == sorted(names):
+        raise ValueError(
+            f"row {number} puts the columns in another order; keep one table to a file"
         )
-    ]
-    return Grid(names, units, cases)
+    like_a_case = len(cells) == len(names) and any(map(is_number, cells[1:]))
+    return not like_a_case or not re.match(r"[#%]\S", cells[0])
 
 
 def by_names(rows: list[Row], wanted: Sequence[str]) -> int | None:
@@ -89,7 +101,7 @@ def names_in(cells: Sequence[str], below: Sequence[Row] = ()) -> list[str]:
     first, *others = map(tidy_name, cells)
     if first in ("#", "%") and not (below and len(below[-1][1]) >= len(cells)):
         return others  # Spaces have made the sign a cell of its own.
-    return [re.sub(r"^(#\s*|% )(?=\S)", "", first), *others]
+    return [re.sub(r"^#\s*(?=\S)", "", first), *others]
 
 
 def used_length(cells: Sequence[str]) -> int:
@@ -149,7 +161,7 @@ class _Top:
         """The first may go without a name, as a data frame's index does."""
         names = names_in(self.rows[position][1], self.rows[self.first_case :][:1])
         named = _filled(names) >= (self._filled - {0} or self._filled)
-        return named and not any(map(is_number, names))
+        return named and not any(map(_is_bare_number, names))
 
     def is_failed_case(self, position: int) -> bool:
         """Whether a row without numbers has a mark of failure, or a case's label."""
@@ -159,26 +171,23 @@ class _Top:
         recurs = any(
             mine == theirs != ""
             for (_, other), numbers in zip(self.rows, self._numbers, strict=True)
-            if numbers
+            if numbers and other is not cells
             for mine, theirs in zip(cells, other, strict=False)
         )
         return (
             marked or recurs or any(word.lower().startswith("fail") for word in words)
         )
 
-    def describes_columns(self, position: int) -> bool:
-        """Whether a row has units or other words where the cases have numbers."""
-        cells = self.rows[position][1]
-        if not self.numeric or self._numbers[position]:
-            return False
-        if _mostly_units(cells):
-            return any(is_unit(cell) and cell.strip() != "-" for cell in cells)
-        words = {cells[j].strip() for j in self.numeric if j < len(cells)} - {""}
-        return (
-            len(words) > 1
-            and not _is_comment(cells)
-            and not self.is_failed_case(position)
-        )
+    def holds_units(self, position: int) -> bool:
+        """Whether a row has units where the cases have numbers, and no measurement."""
+        cells = names_in(self.rows[position][1], self.rows[-1:])
+        given = [
+            cells[j]
+            for j in self.numeric
+            if j < len(cells) and cells[j] not in ("", "-", "1")
+        ]
+        units = sum(map(is_unit, given))
+        return 2 * units >= len(given) > 0 and not any(map(_is_bare_number, given))
 
     def could_head(self, upper: int, lower: int) -> bool:
         """Whether a full row is a header rather than a title or a row of groups."""
@@ -188,8 +197,9 @@ class _Top:
         return (
             next_number - number <= spacing * (lower - upper)
             and len(set(names)) == len(names) >= len(_filled(names_in(others)))
+            and len(names) <= len(self.rows[-1][1])
             and cells != others
-            and not _is_comment(cells)
+            and (_is_comment(others) or not _is_comment(cells))
         )
 
 
@@ -208,6 +218,10 @@ def _is_comment(cells: Sequence[str]) -> bool:
 
 def _has_numbers(cells: Sequence[str]) -> bool:
     return not _is_comment(cells) and any(map(is_number, cells))
+
+
+def _is_bare_number(cell: str) -> bool:
+    return is_number(cell) and not split_quantity(cell)[1]
 
 
 def _mostly_units(cells: Sequence[str]) -> bool:

@@ -4,12 +4,20 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nnmech.tables.cells import NO_VALUE, UNIT, Exact, split_quantity
+from nnmech.tables.cells import (
+    NO_VALUE,
+    NOTATIONS,
+    UNIT,
+    Exact,
+    marks_for,
+    split_quantity,
+)
 from nnmech.tables.layout import option
 from nnmech.tables.names import tidy
 
@@ -17,22 +25,8 @@ Values = NDArray[np.float64] | list[float | str]
 
 #: Among numbers, these mark a missing one too. Elsewhere they may be categories.
 _NO_NUMBER = re.compile(rf"{NO_VALUE.pattern}|na|null|none|[-–—]+", re.I)
+_GRADE = re.compile(r"\d+[A-Za-z]")
 _TO_PYTHON = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
-
-
-def _notation(decimal: str, thousands: str) -> re.Pattern[str]:
-    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{thousands}' ]\d{{3}})+"
-    return re.compile(
-        rf"[-+]?(?:(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
-    )
-
-
-_NOTATIONS = {".": _notation(".", ","), ",": _notation(",", ".")}
-
-
-def _marks_for(number: str) -> str:
-    """The decimal marks under which this is a number: none, one or both."""
-    return "".join(mark for mark, form in _NOTATIONS.items() if form.fullmatch(number))
 
 
 class TextColumn:
@@ -58,10 +52,16 @@ class TextColumn:
         filled = {c for c in set(self._cells) if not _NO_NUMBER.fullmatch(c.strip())}
         given = _sample([cell for cell in self._cells if cell in filled])
         parts = {cell: split_quantity(cell) for cell in set(given)}
-        after = {c: rest for c, (number, rest) in parts.items() if _marks_for(number)}
+        after = {c: rest for c, (number, rest) in parts.items() if marks_for(number)}
         endings = Counter(after.values())
-        # An unknown word is a unit if it follows too many numbers to be part of a name.
-        units = [e for e, n in endings.items() if not e or UNIT.fullmatch(e) or n > 10]
+        # A letter that touches its number is most often part of a name, as in 3K. But
+        # any ending is a unit if it follows too many numbers for that.
+        known = {
+            rest
+            for cell, rest in after.items()
+            if not rest or (UNIT.fullmatch(rest) and not _GRADE.fullmatch(cell.strip()))
+        }
+        units = [e for e, count in endings.items() if e in known or count > 10]
         numbers = [cell for cell in given if after.get(cell) in units]
         if not numbers or (2 * len(numbers) < len(given) and len(set(numbers)) <= 5):
             return None
@@ -76,7 +76,7 @@ class TextColumn:
             points, commas = cell.count("."), cell.count(",")
             if points + commas > 1 or ("." * points + "," * commas) not in (*found, ""):
                 number, rest = split_quantity(cell)
-                if rest == self.unit and (marks := _marks_for(number)):
+                if rest == self.unit and (marks := marks_for(number)):
                     found.setdefault(marks if len(marks) == 1 else "?", cell)
                 if self._signs in found and self._floats is not None:
                     break
@@ -111,12 +111,12 @@ class TextColumn:
     def is_written_with(self, mark: str) -> bool:
         """Whether any of its numbers can be read with this decimal mark."""
         return self.evidence.keys() <= {mark, "?"} or any(
-            type(cell) is Exact or mark in _marks_for(split_quantity(cell)[0])
+            type(cell) is Exact or mark in marks_for(split_quantity(cell)[0])
             for cell in self._cells
         )
 
     def _value(self, cell: str, mark: str) -> float | str:
-        form, unit = _NOTATIONS[mark], self.unit
+        form, unit = NOTATIONS[mark], self.unit
         number, rest = (cell, "") if form.fullmatch(cell) else split_quantity(cell)
         if not form.fullmatch(number) or (rest and not unit):
             return np.nan if _NO_NUMBER.fullmatch(tidy(cell)) else tidy(cell)
@@ -125,7 +125,9 @@ class TextColumn:
                 f"{self.place(cell)} is not in {unit}, as the others are; write the "
                 "whole column in one unit"
             )
-        return float(number.translate(_TO_PYTHON[mark]))
+        plain = number.translate(_TO_PYTHON[mark])
+        # A spreadsheet stores 19% as 0.19, and its CSV must give the same.
+        return float(Decimal(plain) / 100 if unit == "%" else plain)
 
     @property
     def _typed(self) -> Iterator[str]:
@@ -135,27 +137,35 @@ class TextColumn:
         return (cell for cell in self._cells if type(cell) is not Exact)
 
 
-def decimal_mark(columns: Sequence[TextColumn], separator: str) -> str:
-    """The mark that these columns share, or an error if their cells leave it open."""
-    places: dict[str, tuple[TextColumn, str]] = {}
-    for column in reversed(columns):
-        places |= {mark: (column, cell) for mark, cell in column.evidence.items()}
+def decimal_mark(
+    wanted: Sequence[TextColumn], others: Sequence[TextColumn], separator: str
+) -> str:
+    """The mark that the wanted columns share, or an error if it is left open."""
+    places: dict[str, str] = {}
+    for column in reversed(wanted):
+        places |= {mark: column.place(cell) for mark, cell in column.evidence.items()}
     if "." in places and "," in places:
-        comma, point = (TextColumn.place(*places[mark]) for mark in ",.")
         raise ValueError(
-            f"{comma} has a decimal comma, but {point} has a decimal point. Use one "
-            "of them throughout; or, if one column holds labels, give "
+            f"{places[',']} has a decimal comma, but {places['.']} has a decimal "
+            "point. Use one of them throughout; or, if one column holds labels, give "
             + option("decimal")
         )
-    if places.keys() != {"?"}:
+    if "," in places or "?" not in places:
         return "," if "," in places else "."
-    # A point is taken at its word where commas part the cells, or all numbers have one.
-    commas = any("," in column.evidence.get("?", "") for column in columns)
-    grouped = separator == ";" or any(column.has_whole_numbers for column in columns)
-    if commas or (grouped and separator != ","):
+    # A point may be part of a label, such as 1.4301, so it proves less than a comma.
+    unsure = [column for column in wanted if column.evidence.keys() == {"?"}]
+    elsewhere = {mark for column in others for mark in column.evidence} - {"?"}
+    if "." in places:
+        unsure = [c for c in unsure if separator == ";" and c.has_whole_numbers]
+    elif elsewhere == {","}:
+        return ","
+    elif separator != ";" and "," not in elsewhere:
+        grouped = separator != "," and any(c.has_whole_numbers for c in wanted)
+        unsure = [c for c in unsure if grouped or "," in c.evidence["?"]]
+    if unsure:
         raise ValueError(
-            f"{TextColumn.place(*places['?'])} could have a decimal mark or a "
-            f"thousands separator. Give the decimal mark with {option('decimal')}"
+            f"{unsure[0].place(unsure[0].evidence['?'])} could have a decimal mark or "
+            f"a thousands separator. Give the decimal mark with {option('decimal')}"
         )
     return "."
 

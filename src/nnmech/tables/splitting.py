@@ -16,7 +16,7 @@ DELIMITERS = ("\t", ";", ",")
 _SEPARATORS = (*DELIMITERS, "|", WIDE_GAP, SPACE)
 _ALIGNED = {
     SPACE: re.compile(r'"[^"]*"|\S+'),
-    WIDE_GAP: re.compile(r'"[^"]*"|\S+(?: \S+)*'),
+    WIDE_GAP: re.compile(r"\S+(?: \S+)*"),
 }
 
 

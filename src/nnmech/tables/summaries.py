@@ -1,6 +1,6 @@
 """Telling a row of totals or means from a case, by its values.
 
-A row is a summary if most of its numbers equal one statistic of the rows before it, to
+A row is a summary if most of its numbers equal a statistic of the rows before it, to
 the digits that they show, and a case would hardly ever come that close by chance.
 """
 
@@ -15,8 +15,8 @@ Array = NDArray[np.float64]
 
 #: The chance that is accepted of taking any of a table's cases for a summary.
 _RISK = 1e-3
-#: How much more a row must show if some of its numbers do not agree.
-_DISAGREEMENT = 100
+#: How much more a row must show if some numbers disagree, or follow other statistics.
+_ALLOWANCE = 100
 #: A block of summaries is at most this long, and a subtotal at most this far down.
 _BLOCK, _REACH = 8, 500
 #: In fewer rows, round values such as 10, 20, 30, 40, 100 add up by accident.
@@ -34,18 +34,34 @@ def find_summary(
     numbers = np.where(np.abs(numbers) < 1e100, numbers, np.nan)[:, -_MOST_COLUMNS:]
     positions = np.arange(len(numbers))
     for order in positions, positions[::-1]:  # Totals can stand on top, too.
-        for row, before, statistic, chance in _matches(numbers[order]):
+        for row, before, chances in _matches(numbers[order]):
+            cells = np.isfinite(numbers[order[row]]).sum()
             if _stands_out(labels, order[row]):
-                chance /= len(numbers)
-            elif before < _FEWEST_ROWS or statistic in ("minimum", "maximum"):
-                continue  # The last row of a grid holds each input's maximum.
+                # Each column may then have a statistic of its own.
+                best = np.fmin.reduce(list(chances.values()))
+                single = min(_joint(c, cells) for c in chances.values())
+                chance = min(single, _joint(best, cells) * _ALLOWANCE) / len(numbers)
+            elif before >= _FEWEST_ROWS:
+                # No others, since the last row of a grid holds each input's maximum.
+                chance = min(_joint(chances[name], cells) for name in ("sum", "mean"))
+            else:
+                continue
             if chance * len(numbers) < _RISK:
-                return int(order[row]), statistic
+                name = min(chances, key=lambda name: np.nanprod(chances[name]))
+                return int(order[row]), name
     return None
 
 
-def _matches(numbers: Array) -> Iterator[tuple[int, int, str, float]]:
-    """Rows that agree with a statistic of some number of first rows, and the chance."""
+def _joint(chances: Array, cells: int) -> float:
+    """The chance of a whole row. NaN stands for a cell that does not agree."""
+    agreeing = np.isfinite(chances).sum()
+    if 2 * agreeing <= cells:
+        return np.inf
+    return float(np.nanprod(chances)) * (1 if agreeing == cells else _ALLOWANCE)
+
+
+def _matches(numbers: Array) -> Iterator[tuple[int, int, dict[str, Array]]]:
+    """Rows that mostly agree with statistics of so many first rows; and the chances."""
     count = len(numbers)
     start = max(count - _BLOCK, 2)
     pairs = [(r, r) for r in range(2, min(start, _REACH))]
@@ -59,20 +75,30 @@ def _matches(numbers: Array) -> Iterator[tuple[int, int, str, float]]:
     step = _last_digit(values)
     tolerance = np.minimum(step, 1) / 2 + 1e-12 * np.abs(values)
     # A constant column, or a design's centre point, agrees without being a summary.
-    telling = (high > low) & (np.abs(values - (low + high) / 2) > tolerance)
-    filled = np.isfinite(values).sum(axis=1)
-    for name, expected in statistics.items():
-        agrees = np.abs(values - expected) <= tolerance
-        most = 2 * agrees.sum(axis=1) > filled
-        for k in np.flatnonzero(most & ((rows >= start) | (name == "sum"))):
-            j, before = agrees[k] & telling[k], numbers[: cuts[k]]
-            if j.any() and not (before[:, j] == values[k, j]).all(axis=1).any():
-                by_digits = step[k, j] / (high[k, j] - low[k, j])
-                by_level = (before[:, j] == values[k, j]).mean(axis=0)
-                chance = np.maximum(by_digits, by_level).clip(max=1).prod()
-                if agrees[k].sum() < filled[k]:
-                    chance *= _DISAGREEMENT
-                yield rows[k], cuts[k], name, float(chance)
+    off_centre = np.abs(values - (low + high) / 2) - 0.002 * (high - low)
+    telling = (high > low) & (off_centre > 3 * tolerance)
+    by_digits = np.where(telling, step / np.where(telling, high - low, 1), 1).clip(
+        max=1
+    )
+    agrees = {
+        name: (np.abs(values - expected) <= tolerance)
+        & ((rows >= start) | (name in ("sum", "mean")))[:, None]
+        for name, expected in statistics.items()
+    }
+    some = np.any(list(agrees.values()), axis=0)
+    most = 2 * some.sum(axis=1) > np.isfinite(values).sum(axis=1)
+    for k in np.flatnonzero(most & (some & telling).any(axis=1)):
+        repeats = numbers[: cuts[k]] == values[k]
+        if not repeats[:, some[k] & telling[k]].all(axis=1).any():
+            chance = np.maximum(by_digits[k], repeats.mean(axis=0))
+            yield (
+                rows[k],
+                cuts[k],
+                {
+                    name: np.where(found[k], chance, np.nan)
+                    for name, found in agrees.items()
+                },
+            )
 
 
 def _statistics(numbers: Array, cuts: NDArray[np.intp]) -> dict[str, Array]:
@@ -92,6 +118,8 @@ def _statistics(numbers: Array, cuts: NDArray[np.intp]) -> dict[str, Array]:
         "sum": total,
         "mean": total / count,
         "standard deviation": np.sqrt(squares / (count - 1)),
+        "population standard deviation": np.sqrt(squares / count),
+        "variance": squares / (count - 1),
         "minimum": running(np.fmin, numbers),
         "maximum": running(np.fmax, numbers),
     }

@@ -27,6 +27,10 @@ class Gradebook:
         self, path: Path, column: str | None = None, encoding: str | None = None
     ) -> None:
         self._path = path
+        if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+            raise ValueError(
+                f"{path} is a workbook; give the CSV file that the site exports"
+            )
         try:
             with path.open("rb") as file:
                 lines = read_lines(file, encoding)
