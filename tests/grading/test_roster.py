@@ -194,6 +194,16 @@ def test_a_sheet_that_has_been_through_a_spreadsheet(tmp_path):
     assert [row[6] for row in rows[2:]] == ["13.33", "4", "20"]
 
 
+def test_a_cell_of_a_worksheet_may_look_like_rows(tmp_path):
+    essay = "My inputs:\n" + ", ".join("123456789")
+    sheet = MOODLE.replace("Submitted,4", f'"{essay}",4')
+    rows, _ = fill(
+        tmp_path, sheet, [Student(n, n, "Moodle") for n in ("11", "12", "13")]
+    )
+    assert rows[1][4] == "13.33"
+    assert rows[2][3].endswith("8, 9")
+
+
 def test_namesakes_are_not_guessed(tmp_path):
     students = [Student(name) for name in ("Jane Doe", "b", "s3")]
     rows, left_out = fill(tmp_path, CANVAS + "Jane Doe,14\n", students, "Beams (77)")

@@ -81,3 +81,9 @@ def test_an_exit_during_a_check_is_no_result(launcher, tmp_path):
     exercises = write_exercise(tmp_path, "def test_it():\n    raise SystemExit")
     with pytest.raises(SystemExit):
         score(exercises, launcher, RIGHT)
+
+
+def test_a_check_can_find_its_own_module(launcher, tmp_path):
+    check = "import sys\ndef test_here(): assert sys.modules[__name__].test_here"
+    (report,) = score_each(write_exercise(tmp_path, check), launcher, RIGHT)
+    assert report.total == 1

@@ -40,6 +40,8 @@ COMSOL_NAMES = ["h (mm)", "von Mises stress (N/m^2), Point: 3"]
         CLEAN.replace("10.5", "1.05D+01"),
         "Beam study, run 3\nAuthor,me,\n\n" + CLEAN,
         "sep=;\n" + GERMAN,
+        "% Model: rig 2\n" + CLEAN,
+        CLEAN.replace(")\n", ")\n____,____,____\n"),
         CLEAN.replace("10.5", "1.05d1").replace("30,", "3D+1,"),
         CLEAN.replace("30,", "# 9,old,1\n% 9,old,2\n//9,old,3\n30,"),
         CLEAN.replace("45,", "\ufeff" + CLEAN.partition("\n")[0] + "\n45,"),
@@ -104,6 +106,8 @@ def test_comsol_keeps_its_header_and_first_row(read, separator):
         (CLEAN.replace("fixed", '"fixed'), "quotation mark"),
         ("1,2\n3,4\n", "needs a header row"),
         ("", "no table found"),
+        ('a,b,n\n1,2,x\n3,4,"big\n5,6', "row 3: a quotation mark"),
+        ('mat,F\nsteel,1.5\n",2.5\n",3.5\n', "row 3: a quotation mark"),
         ("F;class\n1.200;8.8\n950;12.9\n", '"1.200" could have a decimal mark'),
         ("# F h s\n# run by me\n1 2 3\n", "rows 1 and 2 could each be the header"),
         ("# F h\n1 2\n# h F\n3 4\n", "row 3 puts the columns in another order"),
@@ -176,6 +180,7 @@ def test_units_are_kept_apart_from_numbers(read, text, units):
         ["1_2", "3_4"],
         ["304L", "316L"],
         ["3K", "12K"],
+        ["0°/90°", "45°/90°"],
         ["10N", "10S"],
         ["6061 T6", "7075 T6"],
     ],
@@ -211,6 +216,7 @@ def test_a_column_that_is_not_needed_cannot_spoil_the_others(read):
     assert table.F.tolist() == [2.5, 1200]
     assert table.mat.tolist() == ["1.4301", "1.0038"]
     assert table["note (column 4)"].tolist() == ["1 mm", "2 cm"]
+    assert read("F;h\n1.785;36,8\n", columns=["F"]).F.tolist() == [1785]
     with pytest.raises(ValueError, match=r'"1\.200" could have a decimal mark'):
         read(text.replace("2,5", "25"), columns=["F"])
 
@@ -232,15 +238,19 @@ def test_a_random_table_survives_any_dialect(read, seed):
     pd.testing.assert_frame_equal(read("Study 3\n" * (seed % 2) + text), table)
 
 
-@pytest.mark.parametrize("first", ["40-50,2-3", "low,high", "5OOO,2O", "n.a.,broke"])
+@pytest.mark.parametrize(
+    "first",
+    ["40-50,2-3", "low,high", "5OOO,2O", "n.a.,broke", "(5.2),(3)", "(open),(open)"],
+)
 def test_a_first_case_in_words_is_not_lost(read, first):
     table = read(f"id,F,h\nQ1,{first}\nQ2,50,2\nQ3,60,3\n", columns=["F", "h"])
     assert table.id.tolist() == ["Q1", "Q2", "Q3"]
 
 
-@pytest.mark.parametrize("text", ["F\th\n1.785\t36,8\n", 'F,h\n"1.785","20,5"\n'])
-def test_a_decimal_comma_counts_in_a_column_that_is_not_needed(read, text):
-    assert read(text, columns=["F"]).F.tolist() == [1785]
+@pytest.mark.parametrize("text", ["F\th\n1.785\t36,8\n", 'F,nodes\n1.785,"1,2"\n'])
+def test_a_comma_in_a_column_that_is_not_needed_raises_a_doubt(read, text):
+    with pytest.raises(ValueError, match="could have a decimal mark"):
+        read(text, columns=["F"])
 
 
 @pytest.mark.parametrize("names", [["F", "10 Hz", "20 Hz"], ["% strain", "h", "s"]])
@@ -255,3 +265,25 @@ def test_a_logger_may_leave_out_its_empty_last_cells(read):
         [3, 4, "slip"],
         [5, 6, ""],
     ]
+
+
+@pytest.mark.parametrize("ending", ["/16", "×10^6", "-T6"])
+def test_a_common_ending_is_not_always_a_unit(read, ending):
+    cells = [f"{n}{ending}" for n in range(1, 15)]
+    assert read("a,b\n" + "".join(f"{cell},2\n" for cell in cells)).a.tolist() == cells
+
+
+@pytest.mark.parametrize("first", ["A,", "NaN,NaN", "-,-"])
+def test_a_row_without_values_is_not_lost(read, first):
+    assert len(read(f"{first}\nB,2\nC,5\n", names=["x", "y"])) == 3
+    assert len(read(f"x,y\n{first}\nB,2\nC,5\n", columns=["y"])) == 3
+
+
+def test_a_note_may_have_commas_and_line_breaks(read):
+    note = "cracked at weld, left side,\nrepeated"
+    assert read(f'a,b,note\n1,2,"{note}"\n3,4,x\n').note.tolist() == [note, "x"]
+
+
+@pytest.mark.parametrize("name", ["#", "# of cycles"])
+def test_a_name_may_start_with_the_comment_sign(read, name):
+    assert read(f"{name},a\n1,2\n# end\n", columns=[name])[name].tolist() == [1]

@@ -23,6 +23,14 @@ def test_a_summary_is_known_by_its_values(read, statistic, digits, label):
     )
     with pytest.raises(ValueError, match=r"row 32 holds the .* of other rows"):
         read(table.to_csv())
+    assert len(read(table.to_csv(), all_rows=True)) == 31
+
+
+def test_results_that_are_proportional_to_the_load_agree_only_once(read):
+    for seed in range(60):
+        loads = np.random.default_rng(seed).integers(100, 1000, 100)
+        table = pd.DataFrame({"F": loads, "s": 0.207 * loads, "w": 0.0531 * loads})
+        assert len(read(table.round(1).to_csv(index=False))) == 100
 
 
 def test_wherever_it_stands_and_with_or_without_a_label(read):

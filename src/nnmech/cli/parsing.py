@@ -7,7 +7,7 @@ from typing import Any
 #: Given a subcommand's name and summary, adds it and returns its parser.
 AddCommand = Callable[[str, str], ArgumentParser]
 
-_LAYOUT = ("sheet", "header", "names", "separator", "decimal", "encoding")
+_LAYOUT = ("sheet", "header", "names", "separator", "decimal", "encoding", "all_rows")
 _SPELT_OUT = {
     "tab": "\t",
     "\\t": "\t",
@@ -41,6 +41,7 @@ def add_layout_options(parser: ArgumentParser) -> None:
     )
     add("--decimal", type=_character, metavar="MARK", help="point or comma")
     add("--encoding", metavar="NAME", help=ABOUT_ENCODING)
+    add("--all-rows", action="store_const", const=True, help="no row is a summary")
 
 
 def layout(options: Namespace) -> dict[str, Any]:

@@ -153,7 +153,9 @@ def _command(options: argparse.Namespace, inputs: list[str]) -> str:
         for values in getattr(options, option.replace("-", "_")):
             words += [f"--{option}", *values]
     for option, value in layout(options).items():
-        words += [f"--{option}", *(value if option == "names" else [str(value)])]
+        words.append(f"--{option.replace('_', '-')}")
+        if value is not True:
+            words += value if option == "names" else [str(value)]
     if options.skip_failed:
         words.append("--skip-failed")
     return list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -142,8 +142,8 @@ def fit_table(
         skip_failed: Leave out rows that lack a value, and list them, in place of
             raising an error.
         seed: Fixes the test rows and the fit.
-        layout: The `sheet`, `header`, `names`, `separator`, `decimal` or `encoding`
-            of :func:`~nnmech.tables.read_table`.
+        layout: The `sheet`, `header`, `names`, `separator`, `decimal`, `encoding` or
+            `all_rows` of :func:`~nnmech.tables.read_table`.
 
     Examples:
         >>> import numpy as np, pandas as pd

@@ -1,6 +1,7 @@
 """What one cell can hold: a number, a unit, or the mark of a missing value."""
 
 import re
+from collections.abc import Sequence
 
 from nnmech.tables.names import tidy
 
@@ -12,17 +13,21 @@ _OTHER = (
     r"(?:in|inch|ft|lbs?|kips?|kgf|m?bar|atm|[mµμ]?g|[nµμ]m|[µμ][sε]|min|hrs?|sec|[mk]?V"
     r"|m[AN]|kWh|ppm|dB|(?:wt|vol|at)\.? ?%|[%‰℃℉$€£¥]|[°º] ?[CF]?)"
 )
+_PRODUCT = r"(?:[/*·√ -]\(?[^\W\d]\S*|\^\S+)"
 #: The units that can end a name, as in `h_mm`. In `T_min` the end is no unit.
 UNIT_IN_NAME = rf"{_METRIC}(?:_(?:per_|sqrt_)?{_METRIC})*"
 #: A unit that stands alone or after a number.
-UNIT = re.compile(rf"(?:1/)?(?:{UNIT_IN_NAME}|{_OTHER})[²³⁴]?(?:[/*·^√ -]\S+)?")
+UNIT = re.compile(rf"(?:1/)?(?:{UNIT_IN_NAME}|{_OTHER})[²³⁴]?{_PRODUCT}?")
 
 #: What spreadsheets and solvers write in place of a result.
 NO_VALUE = re.compile(r"|#N/A|#NV|#[A-Z/0]+[!?]|[-+]?nan|n/a", re.I)
+#: Among numbers, these mark a missing one too. Elsewhere they may be categories.
+NO_NUMBER = re.compile(rf"{NO_VALUE.pattern}|na|null|none|[-–—]+", re.I)
 
 _QUANTITY = re.compile(
     r"(?P<currency>[$€£¥]?) ?"
-    r"(?P<number>[-+]?[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?) ?(?P<unit>.*)"
+    r"(?P<number>[-+]?[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?) ?(?P<unit>.*)",
+    re.S,
 )
 #: 1.5D3 and 1D+03 are Fortran's numbers, but 1D2 is a label.
 _FORTRAN = re.compile(r"^([-+]?(?:\d*\.\d*|\d+(?=.[-+])))[dD](?=[-+]?\d+$)")
@@ -66,6 +71,14 @@ def is_number(cell: str) -> bool:
     return bool(marks_for(number) and (not rest or UNIT.fullmatch(rest)))
 
 
-def is_unit(cell: str) -> bool:
-    """Whether a cell could stand in a row of units."""
-    return bool(re.fullmatch(rf"\[.*\]|\(.*\)|-|{UNIT.pattern}", cell.strip()))
+def bare(unit: str) -> str:
+    """Without the brackets around it."""
+    return unit[1:-1].strip() if unit[:1] + unit[-1:] in ("[]", "()") else unit
+
+
+def are_units(cells: Sequence[str]) -> bool:
+    """Whether half of these are known units, or all are words in brackets."""
+    given = [cell for cell in cells if bare(cell) not in ("", "-", "1")]
+    known = sum(bool(UNIT.fullmatch(bare(cell))) for cell in given)
+    bracketed = [c for c in given if c != bare(c) and not is_number(bare(c))]
+    return 0 < len(given) <= 2 * known or len(given) == len(set(bracketed)) > 1

@@ -14,7 +14,6 @@ from typing import BinaryIO
 import webencodings
 
 from nnmech.tables.layout import (
-    LOOK_AHEAD,
     MAX_ROWS,
     option,
     require_rows,
@@ -43,7 +42,7 @@ def read_lines(
                 )
             parts.append(part)
             lines += _line_ends(part)
-            require_rows(lines - LOOK_AHEAD, max_rows)
+            require_rows(lines - 1, max_rows)
     except UnicodeDecodeError as error:
         raise ValueError(_explain(error, lines)) from None
     text = "".join(parts).replace("\ufeff", "")  # Joined files have a mark each.

@@ -45,7 +45,8 @@ def to_frame(
     # What only looks like numbers must not be taken for them later.
     labels = [column.name for column in numeric if column.name not in numbers]
     frame = frame.astype(dict.fromkeys(labels, "category")) if labels else frame
-    _refuse_other_rows(frame, list(numbers))
+    if not layout.all_rows:
+        _refuse_other_rows(frame, list(numbers))
 
     units = dict(zip(map(tidy_name, grid.names), grid.units, strict=False))
     units |= {
@@ -121,12 +122,12 @@ def _refuse_other_rows(frame: pd.DataFrame, numeric: list[str]) -> None:
                 raise ValueError(
                     f"row {row} has words in every column of numbers, like another "
                     "header or row of units. Delete it if it is a note, and keep one "
-                    "table to a file"
+                    f"table to a file; or, if it is a case, give {option('all_rows')}"
                 )
     values = [pd.to_numeric(frame[name], errors="coerce") for name in numeric]
     labels = [frame[name].to_numpy() for name in worded]
     if found := find_summary(np.transpose(values), labels):
         raise ValueError(
             f"row {frame.index[found[0]]} holds the {found[1]} of other rows, so it is "
-            "a summary and not a case; delete it"
+            f"a summary. Delete it; or, if it is a case, give {option('all_rows')}"
         )

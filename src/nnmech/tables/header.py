@@ -5,7 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from nnmech.tables.cells import NO_VALUE, is_number, is_unit, split_quantity
+from nnmech.tables.cells import (
+    NO_NUMBER,
+    NO_VALUE,
+    are_units,
+    bare,
+    is_number,
+    split_quantity,
+)
 from nnmech.tables.layout import LOOK_AHEAD, Layout, Row, option
 from nnmech.tables.names import tidy_name
 
@@ -27,14 +34,20 @@ def arrange(rows: list[Row], layout: Layout) -> Grid:
         if position is None:
             raise ValueError(f"row {layout.header} is empty, so it is not the header")
     elif layout.names:
-        cases = (n for n, row in enumerate(rows) if _has_numbers(row[1]))
+        top = _Top(rows[:LOOK_AHEAD])
+        cases = (
+            n for n in range(len(top.rows)) if top.could_be_case(n, len(layout.names))
+        )
         return under(layout.names, rows[next(cases, 0) :])
     elif (position := by_names(rows, layout.columns)) is None:
         position = _by_place(rows[:LOOK_AHEAD])
     header = rows[position][1]
     # Files that were joined repeat their header.
     body = [row for row in rows[position + 1 :] if row[1] != header]
-    return under(layout.names or names_in(header, body), body)
+    names = names_in(header, body)
+    if tidy_name(header[0]) in layout.columns:  # The sign in "# of cycles" is a word.
+        names = list(header)
+    return under(layout.names or names, body)
 
 
 def under(names: Sequence[str], rows: list[Row]) -> Grid:
@@ -45,7 +58,7 @@ def under(names: Sequence[str], rows: list[Row]) -> Grid:
         if top.holds_units(position):
             # Descriptions may stand above the units, and joined files repeat them all.
             heading = [row[1] for row in rows[: position + 1]]
-            units = [_bare(unit) for unit in names_in(cells, rows[position + 1 :])]
+            units = [bare(unit) for unit in names_in(cells, rows[position + 1 :])]
             rows = [row for row in rows if row[1] not in heading]
             break
         if _has_numbers(cells) or top.is_failed_case(position):
@@ -79,7 +92,7 @@ def by_names(rows: list[Row], wanted: Sequence[str]) -> int | None:
     """The position of the row that has these names, and the first cases under it."""
     found = None
     for position, (_, cells) in enumerate(rows[:LOOK_AHEAD] if wanted else ()):
-        if set(wanted) <= set(names_in(cells)):
+        if has_names(cells, wanted):
             if found is None or not _is_comment(cells):
                 found = position
         elif (
@@ -91,6 +104,10 @@ def by_names(rows: list[Row], wanted: Sequence[str]) -> int | None:
     return found
 
 
+def has_names(cells: Sequence[str], wanted: Sequence[str]) -> bool:
+    return set(wanted) <= {tidy_name(cells[0]), *names_in(cells)}
+
+
 def holds_cases(rows: list[Row]) -> bool:
     """Whether some row has a number beside another cell, as a note has not."""
     return sum(_has_numbers(cells) and len(_filled(cells)) > 1 for _, cells in rows) > 1
@@ -99,7 +116,9 @@ def holds_cases(rows: list[Row]) -> bool:
 def names_in(cells: Sequence[str], below: Sequence[Row] = ()) -> list[str]:
     """A row's cells as names, without the comment sign that may lead them."""
     first, *others = map(tidy_name, cells)
-    if first in ("#", "%") and not (below and len(below[-1][1]) >= len(cells)):
+    if first in ("#", "%") and not any(
+        len(c) >= len(cells) and not _is_comment(c) for _, c in below[:9]
+    ):
         return others  # Spaces have made the sign a cell of its own.
     return [re.sub(r"^#\s*(?=\S)", "", first), *others]
 
@@ -117,7 +136,7 @@ def _by_place(rows: list[Row]) -> int:
         for position in range(top.first_case)
         if top.names_every_column(position) and not top.is_failed_case(position)
     ]
-    while len(above) > 1 and _mostly_units(rows[above[-1]][1]):
+    while len(above) > 1 and top.holds_units(above[-1]):
         above.pop()
     if not above:
         where = f" above row {rows[top.first_case][0]}" if top.numeric else ""
@@ -159,7 +178,7 @@ class _Top:
 
     def names_every_column(self, position: int) -> bool:
         """The first may go without a name, as a data frame's index does."""
-        names = names_in(self.rows[position][1], self.rows[self.first_case :][:1])
+        names = names_in(self.rows[position][1], self.rows[self.first_case :])
         named = _filled(names) >= (self._filled - {0} or self._filled)
         return named and not any(map(_is_bare_number, names))
 
@@ -178,16 +197,21 @@ class _Top:
             marked or recurs or any(word.lower().startswith("fail") for word in words)
         )
 
+    def could_be_case(self, position: int, width: int) -> bool:
+        """Whether a row has numbers, or is as wide as a case and lacks them."""
+        cells = self.rows[position][1]
+        given = (cell for j, cell in enumerate(cells) if j in self.numeric)
+        empty = all(NO_NUMBER.fullmatch(cell.strip()) for cell in given)
+        failed = len(cells) == width and (empty or self.is_failed_case(position))
+        return bool(self._numbers[position]) or failed
+
     def holds_units(self, position: int) -> bool:
         """Whether a row has units where the cases have numbers, and no measurement."""
-        cells = names_in(self.rows[position][1], self.rows[-1:])
-        given = [
-            cells[j]
-            for j in self.numeric
-            if j < len(cells) and cells[j] not in ("", "-", "1")
-        ]
-        units = sum(map(is_unit, given))
-        return 2 * units >= len(given) > 0 and not any(map(_is_bare_number, given))
+        cells = names_in(self.rows[position][1], self.rows[self.first_case :])
+        given = [cells[j] for j in self.numeric if j < len(cells)]
+        return are_units(given) and not any(
+            _is_bare_number(bare(c)) and bare(c) != "1" for c in given
+        )
 
     def could_head(self, upper: int, lower: int) -> bool:
         """Whether a full row is a header rather than a title or a row of groups."""
@@ -222,12 +246,3 @@ def _has_numbers(cells: Sequence[str]) -> bool:
 
 def _is_bare_number(cell: str) -> bool:
     return is_number(cell) and not split_quantity(cell)[1]
-
-
-def _mostly_units(cells: Sequence[str]) -> bool:
-    given = [name for name in names_in(cells) if name]
-    return 2 * sum(map(is_unit, given)) > len(given)
-
-
-def _bare(unit: str) -> str:
-    return unit[1:-1].strip() if unit[:1] + unit[-1:] in ("[]", "()") else unit

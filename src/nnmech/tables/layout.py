@@ -23,6 +23,7 @@ class Layout:
     names: Sequence[str] | None = None
     separator: str | None = None
     decimal: str | None = None
+    all_rows: bool = False
 
     def __post_init__(self) -> None:
         if isinstance(self.columns, str) or isinstance(self.names, str):
@@ -41,7 +42,7 @@ class Layout:
 
 def option(name: str) -> str:
     """How a message names the setting that would settle its doubt."""
-    return f"--{name} ({name}= in Python)"
+    return f"--{name.replace('_', '-')} ({name}= in Python)"
 
 
 def require_size(size: int) -> None:

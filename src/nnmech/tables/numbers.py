@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnmech.tables.cells import (
+    NO_NUMBER,
     NO_VALUE,
     NOTATIONS,
     UNIT,
@@ -23,9 +24,8 @@ from nnmech.tables.names import tidy
 
 Values = NDArray[np.float64] | list[float | str]
 
-#: Among numbers, these mark a missing one too. Elsewhere they may be categories.
-_NO_NUMBER = re.compile(rf"{NO_VALUE.pattern}|na|null|none|[-–—]+", re.I)
 _GRADE = re.compile(r"\d+[A-Za-z]")
+_WORD = re.compile(r"\[?[^\W\d]\D*")
 _TO_PYTHON = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
 
 
@@ -49,19 +49,23 @@ class TextColumn:
         """What follows most of the numbers, which may be ""; None for a text column."""
         if self._floats is not None:
             return ""
-        filled = {c for c in set(self._cells) if not _NO_NUMBER.fullmatch(c.strip())}
+        filled = {c for c in set(self._cells) if not NO_NUMBER.fullmatch(c.strip())}
         given = _sample([cell for cell in self._cells if cell in filled])
         parts = {cell: split_quantity(cell) for cell in set(given)}
         after = {c: rest for c, (number, rest) in parts.items() if marks_for(number)}
         endings = Counter(after.values())
         # A letter that touches its number is most often part of a name, as in 3K. But
-        # any ending is a unit if it follows too many numbers for that.
+        # any word is a unit if it follows too many numbers for that.
         known = {
             rest
             for cell, rest in after.items()
             if not rest or (UNIT.fullmatch(rest) and not _GRADE.fullmatch(cell.strip()))
         }
-        units = [e for e, count in endings.items() if e in known or count > 10]
+        units = [
+            e
+            for e, count in endings.items()
+            if e in known or (count > 10 and _WORD.fullmatch(e))
+        ]
         numbers = [cell for cell in given if after.get(cell) in units]
         if not numbers or (2 * len(numbers) < len(given) and len(set(numbers)) <= 5):
             return None
@@ -119,7 +123,7 @@ class TextColumn:
         form, unit = NOTATIONS[mark], self.unit
         number, rest = (cell, "") if form.fullmatch(cell) else split_quantity(cell)
         if not form.fullmatch(number) or (rest and not unit):
-            return np.nan if _NO_NUMBER.fullmatch(tidy(cell)) else tidy(cell)
+            return np.nan if NO_NUMBER.fullmatch(tidy(cell)) else tidy(cell)
         if rest != unit:
             raise ValueError(
                 f"{self.place(cell)} is not in {unit}, as the others are; write the "
@@ -152,12 +156,12 @@ def decimal_mark(
         )
     if "," in places or "?" not in places:
         return "," if "," in places else "."
-    # A point may be part of a label, such as 1.4301, so it proves less than a comma.
+    # Another column may hold labels, such as 1.4301 or 1,2, so it proves little.
     unsure = [column for column in wanted if column.evidence.keys() == {"?"}]
     elsewhere = {mark for column in others for mark in column.evidence} - {"?"}
     if "." in places:
         unsure = [c for c in unsure if separator == ";" and c.has_whole_numbers]
-    elif elsewhere == {","}:
+    elif elsewhere == {","} and separator == ";":
         return ","
     elif separator != ";" and "," not in elsewhere:
         grouped = separator != "," and any(c.has_whole_numbers for c in wanted)

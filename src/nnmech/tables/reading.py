@@ -27,6 +27,7 @@ def read_table(
     separator: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    all_rows: bool = False,
     text: Collection[str] = (),
     numbered: bool = False,
     max_rows: int = MAX_ROWS,
@@ -48,6 +49,7 @@ def read_table(
         decimal: The decimal mark, ``"."`` or ``","``.
         encoding: Such as ``"cp1252"`` or ``"gbk"``, for text that is not UTF-8 and has
             no byte-order mark.
+        all_rows: Take every row for a case, even one that looks like a total.
         text: Columns to keep as text, however much they look like numbers.
         numbered: Index the rows by their numbers in the file, and not from 0.
         max_rows: A longer table is refused before it is parsed.
@@ -67,7 +69,7 @@ def read_table(
         >>> table.attrs["units"]
         {'h': 'mm'}
     """
-    layout = Layout(columns, sheet, header, names, separator, decimal)
+    layout = Layout(columns, sheet, header, names, separator, decimal, all_rows)
     source = str(path)
     try:
         with Path(path).open("rb") as file:

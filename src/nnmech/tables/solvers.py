@@ -12,7 +12,9 @@ _PARAMETER = re.compile(r'\b(P\d+) - (.+?)(?=[",;\s]+P\d+ - |[",;\s]*$)')
 def read_export(lines: list[str], layout: Layout) -> tuple[Grid, str] | None:
     """The table and its separator, if one of these programs wrote the file."""
     top = "".join(lines[:LOOK_AHEAD])
-    if re.search(r"^\s*(Field Output Report|Probe Values Report|ODB: )", top, re.M):
+    if not layout.header and re.search(
+        r"^\s*(Field Output|Probe Values) Report", top, re.M
+    ):
         raise ValueError(
             "this is an Abaqus report, which holds the field output of one job, and "
             "not a table with a row for each job: its inputs and its results"
@@ -22,7 +24,7 @@ def read_export(lines: list[str], layout: Layout) -> tuple[Grid, str] | None:
         separator = layout.separator or max(DELIMITERS, key=heading[0].count)
         names, rows = _design_points(lines, separator)
         return under(layout.names or names, rows), separator
-    if not layout.header and re.match(r"(\s*%.*\n)*?\s*%\s*(Model|Version)", top):
+    if top.lstrip().startswith("%") and re.search(r"^%.*(COMSOL|\.mph)", top, re.M):
         return _comsol(lines, layout)
     return None
 
@@ -71,6 +73,8 @@ def _comsol(lines: list[str], layout: Layout) -> tuple[Grid, str] | None:
     if not start:
         return None
     last = max(n for n in range(start) if lines[n].strip())
+    if layout.header not in (None, last + 1):
+        return None
     heading = lines[last].strip()
     separator = layout.separator or next(
         (s for s in DELIMITERS if s in lines[start]), SPACE

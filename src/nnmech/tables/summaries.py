@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
@@ -91,6 +92,7 @@ def _matches(numbers: Array) -> Iterator[tuple[int, int, dict[str, Array]]]:
         repeats = numbers[: cuts[k]] == values[k]
         if not repeats[:, some[k] & telling[k]].all(axis=1).any():
             chance = np.maximum(by_digits[k], repeats.mean(axis=0))
+            chance[_follows_another(numbers[: min(cuts[k], _REACH)], chance)] = 1
             yield (
                 rows[k],
                 cuts[k],
@@ -99,6 +101,14 @@ def _matches(numbers: Array) -> Iterator[tuple[int, int, dict[str, Array]]]:
                     for name, found in agrees.items()
                 },
             )
+
+
+def _follows_another(numbers: Array, chance: Array) -> NDArray[np.bool_]:
+    """Columns that would agree just because a more telling one does, as a stress that
+    is proportional to the load would."""
+    close = pd.DataFrame(numbers).corr().abs().to_numpy() > 0.9
+    rank = chance.argsort().argsort()
+    return np.asarray((close & (rank[:, None] > rank)).any(axis=1))
 
 
 def _statistics(numbers: Array, cuts: NDArray[np.intp]) -> dict[str, Array]:

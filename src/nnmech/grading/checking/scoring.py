@@ -32,7 +32,7 @@ class Scorer:
     ) -> None:
         self._runner, self._launcher = runner, launcher
         self._checks = {one: runner.collect(one.checks, one.id) for one in exercises}
-        self._solution_errors: dict[pytest.Item, str] = {}
+        self._solution_errors: dict[pytest.Function, str] = {}
         self.oracles = {exercise: Oracle(exercise) for exercise in exercises}
         runner.config.stash[plugin.ORACLES] = self.oracles
         for exercise, items in self._checks.items():
@@ -65,7 +65,10 @@ class Scorer:
         return Report(seed, tuple(results), tuple(notes))
 
     def _check(
-        self, item: pytest.Function, following: pytest.Item | None, client: WorkerClient
+        self,
+        item: pytest.Function,
+        following: pytest.Function | None,
+        client: WorkerClient,
     ) -> CheckResult:
         mark = item.get_closest_marker("points")
         result = CheckResult(_title(item), mark.args[0] if mark else 1, "passed")
@@ -92,7 +95,7 @@ class Scorer:
         )
 
     def _confirmed(
-        self, exercise: Exercise, item: pytest.Item, result: CheckResult
+        self, exercise: Exercise, item: pytest.Function, result: CheckResult
     ) -> CheckResult:
         """A check that the solution does not pass may fail nobody."""
         if not result.call or not exercise.has_solution:
@@ -108,7 +111,10 @@ class Scorer:
         return _fault(result, reason) if reason else result
 
     def _run(
-        self, item: pytest.Item, following: pytest.Item | None, client: WorkerClient
+        self,
+        item: pytest.Function,
+        following: pytest.Function | None,
+        client: WorkerClient,
     ) -> BaseException | None:
         client.begin(client.names, ())
         self._runner.config.stash[plugin.SUBMISSION] = client

@@ -66,16 +66,19 @@ class Runner:
                     del sys.modules[new]
 
     def run(
-        self, check: pytest.Item, following: pytest.Item | None = None
+        self, check: pytest.Function, following: pytest.Item | None = None
     ) -> BaseException | None:
         """What the check raised, if anything.
 
         The fixtures that it shares with `following` are kept, as are the session's.
         """
         self._errors = []
-        check.ihook.pytest_runtest_protocol(
-            item=check, nextitem=following or self._idle
-        )
+        with pytest.MonkeyPatch.context() as patch:
+            # Dataclasses and pickle look a class's module up by its name.
+            patch.setitem(sys.modules, check.module.__name__, check.module)
+            check.ihook.pytest_runtest_protocol(
+                item=check, nextitem=following or self._idle
+            )
         for error in self._errors:
             if not isinstance(error, _FAILURES):
                 raise error
