@@ -90,7 +90,7 @@ def test_grade_a_class(confinable, section, tmp_path):
     assert result.returncode == 0
     assert "6/6" in result.stderr
     assert grades(out) == {
-        "<b>": ["0", "0", "unreadable file"],
+        "<b>": ["0", "0", "needs a look"],
         "'=1+1": ["2", "2", "graded"],
         "blank": ["0", "0", "no answers"],
         "doejane": ["2", "2", "graded"],

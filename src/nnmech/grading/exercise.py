@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
+from nnmech.grading.questions import Question, read_questions
 from nnmech.locations import project_folder
 
 _SECRET = re.compile(
@@ -87,7 +88,8 @@ class Exercise:
             f"Check your answer with: nnmech check --exercise {self.id}{own}",
         ]
         comment = "\n".join(f"# {line}".rstrip() for line in header)
-        return f"{comment}\n\n{self.skeleton}"
+        blanks = "".join(f"\n\n{question.blank}" for question in self.questions)
+        return f"{comment}\n\n{self.skeleton}{blanks}"
 
     @cached_property
     def functions(self) -> dict[str, str]:
@@ -104,6 +106,12 @@ class Exercise:
                 "`# END SOLUTION` round the body of a function in solution.py"
             )
         return names
+
+    @cached_property
+    def questions(self) -> list[Question]:
+        """Those that are answered in words, and marked by hand."""
+        path = self.folder / "questions.md"
+        return read_questions(self.read(path.name), path) if path.exists() else []
 
     @property
     def wrong_answers(self) -> list[WrongAnswer]:

@@ -3,6 +3,9 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, Self
 
+#: The status of a mark that is not final, and is never entered in a gradebook.
+NEEDS_A_LOOK = "needs a look"
+
 
 def figure(points: float | None) -> str:
     """Points as text, which is empty if they are not known."""
@@ -73,7 +76,9 @@ class Report:
 
     seed: int
     exercises: tuple[ExerciseResult, ...]
-    notes: tuple[str, ...] = ()  #: About files that could not be read.
+    notes: tuple[str, ...] = ()  #: What the student should know about their files.
+    #: Why the points might be fewer than the student's code earns when they run it.
+    doubts: tuple[str, ...] = ()
 
     @property
     def total(self) -> float | None:
@@ -88,8 +93,8 @@ class Report:
     def status(self) -> str:
         if self.total is None:
             return "grader fault"
-        if self.notes:
-            return "unreadable file"
+        if self.doubts and self.total < self.possible:
+            return NEEDS_A_LOOK
         return "graded" if any(e.started for e in self.exercises) else "no answers"
 
     def as_data(self) -> dict[str, Any]:
@@ -111,4 +116,5 @@ class Report:
             )
             for e in data["exercises"]
         ]
-        return cls(data["seed"], tuple(exercises), tuple(data["notes"]))
+        remarks = tuple(data["notes"]), tuple(data.get("doubts", ()))
+        return cls(data["seed"], tuple(exercises), *remarks)

@@ -62,7 +62,7 @@ class Scorer:
                 ExerciseResult(exercise.id, exercise.title, started, confirmed)
             )
         seed = self._runner.config.getoption("--exercise-seed")
-        return Report(seed, tuple(results), tuple(notes))
+        return Report(seed, tuple(results), doubts=tuple(notes))
 
     def _check(
         self,

@@ -46,7 +46,7 @@ def describe(report: Report) -> Iterator[str]:
         yield f"Not started. {untouched[0].checks[0].hint}"
     elif untouched:
         yield f"Not started: {', '.join(exercise.id for exercise in untouched)}"
-    yield from report.notes
+    yield from (*report.notes, *report.doubts)
     if report.total is None:
         yield "There is no total, because a check went wrong. Tell your instructor."
     else:

@@ -58,7 +58,11 @@ def _results(report: Report) -> dict[str, object]:
         for check in exercise.checks
     ]
     output = "\n".join(
-        [*report.notes, f"The inputs were drawn with seed {report.seed}."]
+        [
+            *report.notes,
+            *report.doubts,
+            f"The inputs were drawn with seed {report.seed}.",
+        ]
     )
     return {
         "score": report.total,
