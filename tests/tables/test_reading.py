@@ -287,3 +287,24 @@ def test_a_note_may_have_commas_and_line_breaks(read):
 @pytest.mark.parametrize("name", ["#", "# of cycles"])
 def test_a_name_may_start_with_the_comment_sign(read, name):
     assert read(f"{name},a\n1,2\n# end\n", columns=[name])[name].tolist() == [1]
+
+
+@pytest.mark.parametrize("last", ["", "\n7,8\n", "# end\n", "7,#N/A\n", '"1,000",8\n'])
+@pytest.mark.parametrize("settings", [{}, {"text": ["a"]}])
+def test_a_long_table_is_read_like_a_short_one(read, last, settings):
+    body = "".join(f"{n},{n % 97 / 8}\n" for n in range(5000))
+    short, long = (
+        read(f"Title\na,b\nN,mm\n{rows}{last}", numbered=True, **settings)
+        for rows in ("".join(body.splitlines(True)[-9:]), body)
+    )
+    pd.testing.assert_frame_equal(long[4991:], short.set_axis(short.index + 4991))
+    assert long.attrs == short.attrs == {"units": {"a": "N", "b": "mm"}}
+
+
+def test_a_long_table_may_not_end_in_a_total(read):
+    values = np.random.default_rng(0).random((5000, 2))
+    text = pd.DataFrame([*values, values.sum(axis=0)], columns=["a", "b"]).to_csv(
+        index=False
+    )
+    with pytest.raises(ValueError, match="row 5002 holds the sum"):
+        read(text)

@@ -67,6 +67,8 @@ def split_quantity(cell: str) -> tuple[str, str]:
 
 def is_number(cell: str) -> bool:
     """Whether a cell is a number in some notation, with or without a unit."""
+    if NOTATIONS["."].fullmatch(cell):  # As most are, and much quicker to tell.
+        return True
     number, rest = split_quantity(cell)
     return bool(marks_for(number) and (not rest or UNIT.fullmatch(rest)))
 

@@ -45,6 +45,8 @@ def read_lines(
             require_rows(lines - 1, max_rows)
     except UnicodeDecodeError as error:
         raise ValueError(_explain(error, lines)) from None
+    if parts and not "".join(parts[-2:]).endswith(("\n", "\r")):
+        require_rows(lines, max_rows)
     text = "".join(parts).replace("\ufeff", "")  # Joined files have a mark each.
     return StringIO(text, newline=None).readlines()
 

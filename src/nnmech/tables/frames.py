@@ -1,20 +1,60 @@
-"""From a grid of text to a data frame, or to the reason why it would be wrong."""
+"""From lines or cells of text to a data frame, or to why it would be wrong."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from statistics import mode
 
 import numpy as np
 import pandas as pd
 
-from nnmech.tables.header import Grid, used_length
+from nnmech.tables.header import Grid, arrange, used_length
 from nnmech.tables.layout import LOOK_AHEAD, MAX_COLUMNS, Layout, option
 from nnmech.tables.names import require_columns, tidy_name
 from nnmech.tables.numbers import TextColumn, Values, decimal_mark
+from nnmech.tables.solvers import read_export
+from nnmech.tables.splitting import choose_separator, split
 from nnmech.tables.summaries import find_summary
 
+#: Of a long table of plain numbers, only so many lines are read cell by cell.
+_HEAD = 10 * LOOK_AHEAD
 
-def to_frame(
+
+def from_lines(lines: list[str], layout: Layout, text: Collection[str]) -> pd.DataFrame:
+    """The table in a text file, as `from_grid` gives it."""
+    if layout.sheet is not None:
+        raise ValueError(f'this is text, so it has no sheet "{layout.sheet}"')
+    if export := read_export(lines, layout):
+        return from_grid(*export, layout, text)
+    separator = choose_separator(lines, layout)
+    if separator == "," and len(lines) > 2 * _HEAD:
+        with suppress(ValueError):  # Whatever is amiss, the rules below will name it.
+            return _plain_numbers(lines, layout, text)
+    return from_grid(
+        arrange(list(split(lines, separator)), layout), separator, layout, text
+    )
+
+
+def _plain_numbers(
+    lines: list[str], layout: Layout, text: Collection[str]
+) -> pd.DataFrame:
+    """Several times as fast, for a table that is nothing but numbers and commas."""
+    grid = arrange(list(split(lines[:_HEAD], ",")), layout)
+    head = from_grid(grid, ",", replace(layout, all_rows=True), text)
+    first = head.index[0]
+    values = np.loadtxt(lines[first - 1 :], delimiter=",", comments=None, ndmin=2)
+    rows = np.arange(first, len(lines) + 1)
+    frame = pd.DataFrame(values, rows, head.columns)
+    if layout.decimal == "," or not frame[: len(head)].equals(head):
+        raise ValueError("NumPy reads the first rows in another way")
+    frame.attrs = head.attrs
+    if not layout.all_rows:
+        _refuse_other_rows(frame, list(frame.columns))
+    return frame
+
+
+def from_grid(
     grid: Grid, separator: str, layout: Layout, text: Collection[str]
 ) -> pd.DataFrame:
     """Indexed by the rows' numbers. The columns `text` are never read as numbers."""

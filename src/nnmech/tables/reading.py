@@ -7,10 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nnmech.tables.decoding import read_lines
-from nnmech.tables.header import Grid, arrange
+from nnmech.tables.header import arrange
 from nnmech.tables.layout import MAX_ROWS, Layout, require_rows, require_size
-from nnmech.tables.solvers import read_export
-from nnmech.tables.splitting import choose_separator, split
 from nnmech.tables.workbooks import SIGNATURES, read_sheet
 
 if TYPE_CHECKING:
@@ -70,6 +68,8 @@ def read_table(
         {'h': 'mm'}
     """
     layout = Layout(columns, sheet, header, names, separator, decimal, all_rows)
+    from nnmech.tables import frames  # Sweeps and marks can do without pandas.
+
     source = str(path)
     try:
         with Path(path).open("rb") as file:
@@ -77,22 +77,12 @@ def read_table(
             if file.peek().startswith(SIGNATURES):
                 sheet, rows = read_sheet(BytesIO(file.read()), layout)
                 source = f'{path}, sheet "{sheet}"'
-                grid, separator = arrange(rows, layout), ""
+                require_rows(len(rows) - 1, max_rows)
+                frame = frames.from_grid(arrange(rows, layout), "", layout, text)
             else:
-                grid, separator = _text(read_lines(file, encoding, max_rows), layout)
-        require_rows(len(grid.rows), max_rows)
-        from nnmech.tables.frames import to_frame  # Sweeps and marks need no pandas.
-
-        frame = to_frame(grid, separator, layout, text)
+                frame = frames.from_lines(
+                    read_lines(file, encoding, max_rows), layout, text
+                )
     except ValueError as error:
         raise ValueError(f"{source}: {error}") from None
     return frame if numbered else frame.reset_index(drop=True)
-
-
-def _text(lines: list[str], layout: Layout) -> tuple[Grid, str]:
-    if layout.sheet is not None:
-        raise ValueError(f'this is text, so it has no sheet "{layout.sheet}"')
-    if export := read_export(lines, layout):
-        return export
-    separator = choose_separator(lines, layout)
-    return arrange(list(split(lines, separator)), layout), separator
