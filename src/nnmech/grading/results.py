@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 #: The status of a mark that is not final, and is never entered in a gradebook.
 NEEDS_A_LOOK = "needs a look"
+_PRINTED_LINES = 8
 
 
 def figure(points: float | None) -> str:
@@ -34,14 +35,17 @@ class CheckResult:
     @property
     def details(self) -> dict[str, str]:
         """The texts that are not empty, under the labels that a student sees."""
+        lines = [line[:200] for line in self.printed.rstrip().splitlines()]
+        if len(lines) > _PRINTED_LINES:
+            lines[_PRINTED_LINES:] = ["…"]
         texts = {
             "Your code": self.where,
+            "Hint": self.hint,
+            "Error": self.error,
             "Called": self.call,
             "Expected": self.expected,
             "Got": self.got,
-            "Error": self.error,
-            "Printed": self.printed.rstrip(),
-            "Hint": self.hint,
+            "Printed": "\n".join(lines),
         }
         return {label: text for label, text in texts.items() if text}
 
@@ -52,6 +56,7 @@ class ExerciseResult:
     title: str
     started: bool  #: False if every function is missing, or as the starter left it.
     checks: tuple[CheckResult, ...]
+    source: str = ""  #: The file whose answer counted, or the files.
 
     @property
     def points(self) -> float | None:
@@ -113,6 +118,7 @@ class Report:
                 e["title"],
                 e["started"],
                 tuple(CheckResult(**c) for c in e["checks"]),
+                e.get("source", ""),
             )
             for e in data["exercises"]
         ]

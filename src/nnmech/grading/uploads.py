@@ -1,19 +1,21 @@
 """The files that someone handed in, on disk or in a zip, and the code in them.
 
-A zip is read where it is, and nothing is ever extracted.
+A zip is read where it is. Only a worker ever writes what it holds to disk.
 """
 
 import io
-import json
 import os
 import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import islice
+from itertools import count
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from nnmech.grading.sources import read_code
 
 LARGEST_ZIP_MB = 1024  #: Unpacked.
 MOST_ZIP_ENTRIES = 50_000
@@ -21,7 +23,21 @@ LARGEST_FILE_MB = 25  #: A notebook's pictures count here.
 MOST_FILES = 1000  #: Scripts, notebooks and zips, from one student.
 MOST_CODE = 500_000  #: Characters, from one student.
 
-_READ = (".py", ".ipynb", ".zip")
+LARGEST_DATA_MB = 16  #: Of the other files of one student, which their code can open.
+MOST_DATA_FILES = 200
+MOST_ZIPS = 10
+
+_CODE = {".py", ".pyw", ".ipy", ".ipynb"}
+_ARCHIVES = {".rar", ".7z", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".zipx"}
+_TEXT = {"", ".txt", ".json", ".md"}
+#: What cannot hold an answer.
+_DATA = {
+    *(".csv", ".tsv", ".dat", ".xlsx", ".npy", ".npz", ".mat", ".h5", ".pkl"),
+    *(".joblib", ".toml", ".yml", ".yaml", ".ini", ".cfg", ".lock", ".log"),
+}
+#: What Moodle and Canvas call the text that a student typed into the site.
+_TEXT_ENTRIES = ("onlinetext.html", "text.html")
+_UTF8_NAME = 0x800
 _IGNORED = {"__MACOSX", "__pycache__", "site-packages", "Thumbs.db", "desktop.ini"}
 _UNREADABLE = (OSError, ValueError, RuntimeError, EOFError, BadZipFile, zlib.error)
 
@@ -39,9 +55,12 @@ class Upload:
 class Work:
     """One student's code."""
 
-    #: By file, in the order in which later definitions win; and by cell in each.
+    #: By file, and by cell in each.
     files: dict[str, dict[str, str]]
     notes: tuple[str, ...] = ()  #: What could not be read, and why.
+    data: dict[str, bytes] = field(default_factory=dict)  #: What the code may open.
+    #: Reports, pictures and the like, which matter only if the code has no answer.
+    documents: tuple[str, ...] = ()
 
 
 def is_ignored(name: str) -> bool:
@@ -49,24 +68,30 @@ def is_ignored(name: str) -> bool:
 
 
 def from_disk(path: Path) -> Iterator[Upload]:
-    """A file, or those below a folder that may hold code."""
+    """A file, or those below a folder. Scripts, notebooks and zips come first."""
     if path.is_symlink() or not path.is_dir():
         yield _on_disk(path, path.name)
         return
+    others = []
     for folder, folders, names in os.walk(path):
-        # An exercise's own folder holds a starter or a solution, but no answer.
-        if "pyvenv.cfg" in names or {"statement.md", "checks.py"} <= set(names):
+        if "pyvenv.cfg" in names:
             folders.clear()
             continue
-        folders[:] = [name for name in folders if not is_ignored(name)]
-        for name in names:
-            if not is_ignored(name) and name.lower().endswith(_READ):
-                file = Path(folder, name)
-                yield _on_disk(file, file.relative_to(path).as_posix())
+        folders[:] = sorted(name for name in folders if not is_ignored(name))
+        for file in (Path(folder, n) for n in sorted(names) if not is_ignored(n)):
+            upload = _on_disk(file, file.relative_to(path).as_posix())
+            if _is_code(upload) or _suffix(upload) == ".zip":
+                yield upload
+            else:
+                others.append(upload)
+    yield from others
 
 
-def from_zip(archive: ZipFile, name: str) -> list[Upload]:
-    """The files in a zip. One that is too large, or has a hostile path, is refused."""
+def from_zip(archive: ZipFile, name: str, encoding: str | None = None) -> list[Upload]:
+    """The files in a zip. One that is too large, or has a hostile path, is refused.
+
+    `encoding` is that of the files' names, if they are not in UTF-8.
+    """
     entries = archive.infolist()
     size = sum(entry.file_size for entry in entries)
     if size > LARGEST_ZIP_MB << 20 or len(entries) > MOST_ZIP_ENTRIES:
@@ -75,45 +100,53 @@ def from_zip(archive: ZipFile, name: str) -> list[Upload]:
             f"{LARGEST_ZIP_MB:,} MB and {MOST_ZIP_ENTRIES:,} files"
         )
     uploads = []
-    for entry in entries:
-        path = PureWindowsPath(entry.filename)  # It knows both kinds of slash.
+    for entry, text in zip(entries, _names(entries, name, encoding), strict=True):
+        path = PureWindowsPath(text)  # It knows both kinds of slash.
         if path.anchor or ".." in path.parts:
-            raise ValueError(
-                f"{name} has a path that leads out of it: {entry.filename!r}"
-            )
-        if path.parts and not entry.is_dir() and not any(map(is_ignored, path.parts)):
+            raise ValueError(f"{name} has a path that leads out of it: {text!r}")
+        if (
+            path.parts
+            and text[-1] not in "/\\"
+            and not any(map(is_ignored, path.parts))
+        ):
             read = partial(_unzip, archive, entry)
             uploads.append(Upload(PurePosixPath(*path.parts), entry.file_size, read))
     return uploads
 
 
 def read_work(uploads: Iterable[Upload]) -> Work:
-    """The code among one student's files, including those in zips of their own."""
-    files: dict[str, dict[str, str]] = {}
+    """The code and data among one student's files, and in zips of their own."""
     notes: list[str] = []
-    wanted = (u for u in _open_zips(uploads, notes) if u.path.suffix.lower() in _READ)
-    listed = list(islice(wanted, MOST_FILES + 1))
-    if len(listed) > MOST_FILES:
+    listed, solutions = _without_exercises(list(_open_zips(uploads, notes, count(1))))
+    if sum(map(_is_code, listed)) > MOST_FILES:
         return Work(
             {}, (f"There are more than {MOST_FILES:,} files, so none was read.",)
         )
+    files: dict[str, dict[str, str]] = {}
+    others = []
     code_left, bytes_left = MOST_CODE, 4 * LARGEST_FILE_MB << 20
     for upload in sorted(listed, key=_natural_order):
         name = printable(str(upload.path))
-        if upload.path.suffix.lower() == ".zip":
-            continue
         try:
+            if not _is_code(upload):
+                others.append(upload)
+                if not _holds_code(upload):
+                    continue
             if (bytes_left := bytes_left - min(upload.size, LARGEST_FILE_MB << 20)) < 0:
                 raise ValueError(f"the files pass {4 * LARGEST_FILE_MB} MB in all")
-            cells = _cells(name, _contents(upload))
+            versions = read_code(name, _contents(upload))
+            cells = versions[name]
             size = sum(len(place) + len(code) for place, code in cells.items())
             if size > code_left:
                 raise ValueError(f"the code passes {MOST_CODE:,} characters in all")
         except _UNREADABLE as error:
             notes.append(printable(f"{name} was not read: {error}."))
         else:
-            files[name], code_left = cells, code_left - size
-    return Work(files, tuple(notes))
+            files, code_left = files | versions, code_left - size
+    harmless = _DATA | _TEXT if files else _DATA
+    documents = [u for u in others if u.size and _suffix(u) not in harmless]
+    names = (printable(str(upload.path)) for upload in documents + solutions)
+    return Work(files, tuple(notes), _data(others, files), tuple(names))
 
 
 def printable(text: str) -> str:
@@ -147,37 +180,94 @@ def _contents(upload: Upload) -> bytes:
     return upload.read()
 
 
-def _open_zips(uploads: Iterable[Upload], notes: list[str]) -> Iterator[Upload]:
-    opened = 0
+def _names(entries: list[ZipInfo], name: str, encoding: str | None) -> list[str]:
+    """Python reads a name as code page 437 unless it is flagged, which few tools do."""
+    for codec in "utf-8", encoding or "utf-8":
+        with suppress(UnicodeError):
+            return [
+                entry.filename
+                if entry.flag_bits & _UTF8_NAME
+                else entry.orig_filename.encode("cp437").decode(codec)
+                for entry in entries
+            ]
+    raise ValueError(
+        f"the names of the files in {name} are not in {encoding or 'UTF-8'}; name the "
+        "code page of the computer that zipped them with --encoding, such as gbk "
+        "(Chinese), cp932 (Japanese), cp866 (Russian) or cp850 (Western European)"
+    )
+
+
+def _suffix(upload: Upload) -> str:
+    return upload.path.suffix.lower()
+
+
+def _is_code(upload: Upload) -> bool:
+    """By its name, to which a browser or an editor may have added `.txt` or `.json`."""
+    name = re.sub(r"\.(txt|json)$", "", upload.path.name.lower())
+    return PurePosixPath(name).suffix in _CODE
+
+
+def _holds_code(upload: Upload) -> bool:
+    """By its contents. ValueError if it may well, in a form that cannot be run."""
+    if _suffix(upload) in _ARCHIVES and upload.path.stem[-4:].lower() not in _DATA:
+        raise ValueError("the only archives that can be opened are zips")
+    if upload.path.name in _TEXT_ENTRIES and re.search(rb"\bdef\b", _contents(upload)):
+        raise ValueError("it is text that was typed into the site, and not a file")
+    if _suffix(upload) not in _TEXT - {".md"} or upload.size > LARGEST_FILE_MB << 20:
+        return False
+    return bool(re.search(rb'(?m)^(def|class) \w+ *[(:]|"cell_type"', upload.read()))
+
+
+def _data(uploads: list[Upload], files: dict[str, dict[str, str]]) -> dict[str, bytes]:
+    """As many as the limits allow, and first those whose names are in the code."""
+    code = "".join(text for cells in files.values() for text in cells.values())
+    named = {upload for upload in uploads if upload.path.name in code}
+    useful = [u for u in uploads if u in named or _suffix(u) in _DATA | _TEXT]
+    useful.sort(key=lambda upload: (upload not in named, upload.size))
+    data, bytes_left = {}, LARGEST_DATA_MB << 20
+    for upload in useful[: MOST_DATA_FILES if files else 0]:
+        if upload.size <= bytes_left:
+            with suppress(*_UNREADABLE):  # Code that misses it will raise a doubt.
+                data[printable(str(upload.path))] = upload.read()
+                bytes_left -= upload.size
+    return data
+
+
+def _without_exercises(uploads: list[Upload]) -> tuple[list[Upload], list[Upload]]:
+    """Leave out what an exercise's folder comes with; list its solutions apart."""
+    paths = {upload.path for upload in uploads}
+    folders = {p.parent for p in paths if p.name == "statement.md"}
+    folders = {folder for folder in folders if folder / "checks.py" in paths}
+    # A hand-out has a starter and no solution, so there that name is the student's.
+    solutions = {f / "solution.py" for f in folders if f / "starter.py" not in paths}
+    theirs = solutions | {f / n for f in folders for n in ("checks.py", "statement.md")}
+    wrong = {folder / "wrong" for folder in folders}
+    return (
+        [u for u in uploads if u.path not in theirs and u.path.parent not in wrong],
+        [u for u in uploads if u.path in solutions],
+    )
+
+
+def _open_zips(
+    uploads: Iterable[Upload], notes: list[str], numbers: Iterator[int]
+) -> Iterator[Upload]:
     for upload in uploads:
-        yield upload
-        if upload.path.suffix.lower() == ".zip":
-            try:
-                if (opened := opened + 1) > 10:
-                    raise ValueError("only 10 zips are opened")
-                inside = from_zip(ZipFile(io.BytesIO(_contents(upload))), "it")
-            except _UNREADABLE as error:
-                notes.append(printable(f"{upload.path} was not read: {error}."))
-            else:
-                yield from (replace(one, path=upload.path / one.path) for one in inside)
+        if _suffix(upload) != ".zip":
+            yield upload
+            continue
+        try:
+            if next(numbers) > MOST_ZIPS:
+                raise ValueError(f"only {MOST_ZIPS} zips are opened")
+            # These names say nothing of who a student is, so any reading will do.
+            inside = from_zip(ZipFile(io.BytesIO(_contents(upload))), "it", "cp437")
+        except _UNREADABLE as error:
+            notes.append(printable(f"{upload.path} was not read: {error}."))
+        else:
+            moved = (replace(one, path=upload.path / one.path) for one in inside)
+            yield from _open_zips(moved, notes, numbers)
 
 
 def _natural_order(upload: Upload) -> list[str]:
     """Puts `hw.py` before `hw-1.py`, and `hw-2.py` before `hw-10.py`."""
     stem = str(upload.path).removesuffix(upload.path.suffix).casefold()
     return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), stem), str(upload.path)]
-
-
-def _cells(name: str, data: bytes) -> dict[str, str]:
-    # Bytes that are not UTF-8 can only be in comments and strings of code that runs.
-    text = data.decode("utf-8-sig", "ignore").replace("\0", "")
-    if name.lower().endswith(".py"):
-        return {name: text}
-    try:
-        return {
-            f"{name}, cell {number}": "".join(cell["source"])
-            for number, cell in enumerate(json.loads(text)["cells"], start=1)
-            if cell["cell_type"] == "code"
-        }
-    except (ValueError, KeyError, TypeError):
-        raise ValueError("it is damaged, or is not a Jupyter notebook") from None

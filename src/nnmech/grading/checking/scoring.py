@@ -3,13 +3,14 @@
 import inspect
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import TypeVar
 
 import pytest
 
 from nnmech.grading.checking import plugin
+from nnmech.grading.checking.connection import Loaded
 from nnmech.grading.checking.oracle import HANDOUT_SEED, Oracle
 from nnmech.grading.checking.proxy import Files, WorkerClient, as_files
 from nnmech.grading.checking.session import Runner, with_runner
@@ -17,11 +18,29 @@ from nnmech.grading.exercise import Exercise
 from nnmech.grading.expectations import CheckFailed, show
 from nnmech.grading.results import CheckResult, ExerciseResult, Report
 from nnmech.grading.sandbox.launching import GraderFault, Launcher
-from nnmech.grading.uploads import printable
+from nnmech.grading.uploads import Work, printable
 
 T = TypeVar("T")
 
+MOST_VERSIONS = 12  #: Of one answer, in one hand-in.
 _WRONG_FORM = "What came back is not of the form that the exercise asks for."
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    """One exercise's checks, on one version of the answer."""
+
+    checks: list[CheckResult]
+    loaded: Loaded
+    doubts: list[str]
+
+    @property
+    def points(self) -> float:
+        return sum(check.points for check in self.checks)
+
+    @property
+    def perfect(self) -> bool:
+        return all(check.outcome == "passed" for check in self.checks)
 
 
 class Scorer:
@@ -39,30 +58,67 @@ class Scorer:
             if not items:
                 raise ValueError(f"{exercise.checks} has no function named test_…")
 
-    def score(
-        self, files: Files, notes: Sequence[str] = (), only: Exercise | None = None
-    ) -> Report:
+    def score(self, files: Files, only: Exercise | None = None) -> Report:
         """Try every check on `files`, or only those of one exercise."""
-        chosen, tried = [only] if only else self._checks, []
+        return self.score_work(Work({n: dict(c) for n, c in files.items()}), only)
+
+    def score_work(self, work: Work, only: Exercise | None = None) -> Report:
+        """As `score`, with a student's data files and those that could not be read."""
+        chosen = [only] if only else self._checks
         try:
-            with closing(WorkerClient(self._launcher, files)) as client:
-                for exercise in chosen:
-                    items = self._checks[exercise]
-                    pairs = zip_longest(items, items[1:])
-                    checks = [self._check(*pair, client) for pair in pairs]
-                    started = any(not f["blank"] for f in client.found.values())
-                    tried.append((exercise, started, zip(items, checks, strict=True)))
+            with closing(WorkerClient(self._launcher, work.files, work.data)) as client:
+                attempts = {one: self._best(one, client) for one in chosen}
         finally:
             self._launcher.empty_scratch()
         # The solution is tried only now, when the submission can no longer disturb it.
-        results = []
-        for exercise, started, outcomes in tried:
-            confirmed = tuple(self._confirmed(exercise, *pair) for pair in outcomes)
+        results, notes, doubts = [], [], list(work.notes)
+        for exercise, attempt in attempts.items():
+            outcomes = zip(self._checks[exercise], attempt.checks, strict=True)
+            checks = tuple(self._confirmed(exercise, *pair) for pair in outcomes)
+            started, source = attempt.loaded.started, attempt.loaded.source
             results.append(
-                ExerciseResult(exercise.id, exercise.title, started, confirmed)
+                ExerciseResult(exercise.id, exercise.title, started, checks, source)
             )
+            notes += attempt.loaded.notes
+            if not attempt.perfect:
+                doubts += attempt.doubts
+                if work.documents and not started:
+                    doubts.append(_unread(work.documents))
         seed = self._runner.config.getoption("--exercise-seed")
-        return Report(seed, tuple(results), doubts=tuple(notes))
+        remarks = (tuple(dict.fromkeys(texts)) for texts in (notes, doubts))
+        return Report(seed, tuple(results), *remarks)
+
+    def _best(self, exercise: Exercise, client: WorkerClient) -> _Attempt:
+        """The best of the rival versions, with the doubts about any of them."""
+        attempts = [self._version(exercise, client, 0)]
+        versions = attempts[0].loaded.versions
+        while len(attempts) < min(versions, MOST_VERSIONS) and not attempts[-1].perfect:
+            attempts.append(self._version(exercise, client, len(attempts)))
+        doubts = [doubt for attempt in attempts for doubt in attempt.doubts]
+        if versions > MOST_VERSIONS:
+            doubts.append(f"Only {MOST_VERSIONS} versions of {exercise.id} were tried.")
+        return replace(max(attempts, key=lambda one: one.points), doubts=doubts)
+
+    def _version(
+        self, exercise: Exercise, client: WorkerClient, number: int
+    ) -> _Attempt:
+        """Run what the answer seems to need, and the whole file if that may differ."""
+        quick = self._attempt(exercise, client, number, whole=False)
+        sure = quick.loaded.stands_alone and not quick.doubts
+        if quick.perfect or sure or quick.loaded.ran_all:
+            return quick
+        whole = self._attempt(exercise, client, number, whole=True)
+        if whole.points >= quick.points and whole.loaded.versions:
+            return whole
+        return replace(quick, doubts=quick.doubts + whole.doubts)
+
+    def _attempt(
+        self, exercise: Exercise, client: WorkerClient, version: int, whole: bool
+    ) -> _Attempt:
+        client.choose(version, whole)
+        items = self._checks[exercise]
+        checks = [self._check(*pair, client) for pair in zip_longest(items, items[1:])]
+        return _Attempt(checks, client.loaded, [*client.loaded.doubts, *client.doubts])
 
     def _check(
         self,
@@ -82,6 +138,7 @@ class Scorer:
         else:  # A plain assert, or the check could not handle what it was given.
             stated = isinstance(error, AssertionError | pytest.fail.Exception)
             failure = CheckFailed(str(error) if stated else _WRONG_FORM)
+        hint, slip = client.slip
         return replace(
             result,
             outcome="failed",
@@ -89,9 +146,9 @@ class Scorer:
             call=client.last_call,
             expected=failure.expected,
             got=printable(failure.got or "".join(map(show, client.returned))),
-            error=failure.error,
+            error=slip or failure.error,
             printed=client.printed,
-            hint=printable(failure.hint[:2000]),
+            hint=hint or printable(failure.hint[:2000]),
         )
 
     def _confirmed(
@@ -136,6 +193,11 @@ def with_scorer(
                 f"seed {HANDOUT_SEED} only"
             )
     return with_runner(seed, lambda runner: job(Scorer(runner, exercises, launcher)))
+
+
+def _unread(documents: Sequence[str]) -> str:
+    listed = ", ".join(documents[:5]) + (" and more" if documents[5:] else "")
+    return f"An answer may be in a file that the grader does not run: {listed}."
 
 
 def _fault(check: CheckResult, reason: str) -> CheckResult:

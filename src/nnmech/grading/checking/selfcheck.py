@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from nnmech.grading.exercise import Exercise
-from nnmech.grading.results import CheckResult, Report, figure
+from nnmech.grading.results import NEEDS_A_LOOK, CheckResult, Report, figure
 from nnmech.grading.sandbox.launching import Launcher
 from nnmech.grading.sandbox.limits import Isolation
 from nnmech.grading.uploads import from_disk, read_work
@@ -26,7 +26,7 @@ def check_work(
             exercises,
             seed,
             launcher,
-            lambda scorer: scorer.score(work.files, work.notes),
+            lambda scorer: scorer.score_work(work),
         )
 
 
@@ -38,6 +38,8 @@ def describe(report: Report) -> Iterator[str]:
             continue
         score = f"{figure(exercise.points) or '?'}/{figure(exercise.possible)}"
         yield f"{exercise.id}: {exercise.title}  [{score}]"
+        if exercise.source:
+            yield f"  From {exercise.source}"
         for check in exercise.checks:
             yield f"  {_MARKS[check.outcome]} {check.title}"
             yield from (f"        {line}" for line in details(check))
@@ -46,12 +48,22 @@ def describe(report: Report) -> Iterator[str]:
         yield f"Not started. {untouched[0].checks[0].hint}"
     elif untouched:
         yield f"Not started: {', '.join(exercise.id for exercise in untouched)}"
-    yield from (*report.notes, *report.doubts)
+    yield from remarks(report)
     if report.total is None:
         yield "There is no total, because a check went wrong. Tell your instructor."
     else:
         score = f"{figure(report.total)}/{figure(report.possible)}"
         yield f"Total: {score} (seed {report.seed})"
+
+
+def remarks(report: Report) -> Iterator[str]:
+    """The doubts, under a warning if they may have cost points, and then the notes."""
+    if report.status == NEEDS_A_LOOK:
+        yield "This score is not final: it needs a look from your instructor, because"
+        yield from (f"- {doubt}" for doubt in report.doubts)
+    else:
+        yield from report.doubts
+    yield from report.notes
 
 
 def details(check: CheckResult) -> Iterator[str]:

@@ -106,7 +106,7 @@ def _serve(
         with suppress(EOFError, ConnectionError):
             while work := connection.recv():
                 try:
-                    report = scorer.score(work.files, work.notes)
+                    report = scorer.score_work(work)
                 except Exception as error:
                     report = Report(seed, (), (f"{type(error).__name__}: {error}",))
                 connection.send(report)

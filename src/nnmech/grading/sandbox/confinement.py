@@ -26,7 +26,7 @@ from landlockpy import AccessFS
 from seccompy import ArgCmp, CmpOp
 
 from nnmech.grading.sandbox.audit_hook import refuse_by_audit
-from nnmech.grading.sandbox.limits import Isolation
+from nnmech.grading.sandbox.limits import Isolation, offers
 from nnmech.locations import PACKAGE
 
 _SYSTEM = (
@@ -55,7 +55,7 @@ class Confinement:
         self._isolation = isolation
         self._prctl = ctypes.CDLL(None).prctl
         self._files = _file_rules(isolation.secrets) if isolation.confine else None
-        filtered = isolation.confine or (isolation.user and seccompy.supported())
+        filtered = isolation.confine or (isolation.user and offers(seccompy.supported))
         self._calls = _call_filter() if filtered else None
         self._user = pwd.getpwnam(isolation.user) if isolation.user else None
 

@@ -40,7 +40,10 @@ class Process:
         kill: Callable[[], None],
         wait: Callable[[], int],
         limit_passed: Callable[[], Ending | None],
+        busy_seconds: Callable[[], float],
+        seconds: float,
     ) -> None:
+        self._busy_seconds, self._seconds = busy_seconds, seconds
         self.channel, self._kill, self._wait, self._limit_passed = (
             channel,
             kill,
@@ -65,9 +68,14 @@ class Process:
         return self._ending or (Ending.TIME if status == OUT_OF_TIME else Ending.CRASH)
 
     def _watch(self) -> None:
+        watched, busy_before = None, 0.0
         while not self._ending and not self._stopped.wait(0.1):
-            if (deadline := self.deadline) and monotonic() > deadline:
-                self._ending = Ending.TIME
+            if (deadline := self.deadline) != watched:
+                watched, busy_before = deadline, self._busy_seconds()
+            if deadline and monotonic() > deadline:
+                # A worker cannot interrupt itself during one long call of C code.
+                busy = self._busy_seconds() - busy_before > self._seconds
+                self._ending = Ending.TIME if busy else Ending.CLOCK
             else:
                 self._ending = self._limit_passed()
         if self._ending:
@@ -144,6 +152,8 @@ class Launcher:
             lambda: _kill(pid),
             lambda: self._ask({"reap": pid}),
             partial(self._limit_passed, pid),
+            partial(_busy_seconds, pid),
+            self.isolation.limits.seconds,
         )
 
     def _spawn(self) -> Process:
@@ -156,6 +166,8 @@ class Launcher:
             kill,
             child.wait,
             partial(self._limit_passed, child.pid),
+            partial(_busy_seconds, child.pid),
+            self.isolation.limits.seconds,
         )
 
     def _ask(self, request: object, pipes: Sequence[int] = ()) -> int:
@@ -224,6 +236,15 @@ class Launcher:
             except OSError:  # What cannot be measured is taken to be too much.
                 return Ending.DISK
         return Ending.DISK if bytes_left < 0 else None
+
+
+def _busy_seconds(pid: int) -> float:
+    """The processor time that a process has used; 0 where only Linux would tell."""
+    try:
+        fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+    except OSError:
+        return 0
+    return (int(fields[11]) + int(fields[12])) / 100  # User and system, in ticks.
 
 
 def _kill(pid: int) -> None:

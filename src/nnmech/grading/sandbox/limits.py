@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
@@ -38,11 +39,25 @@ def why_not_confinable() -> str:
     import landlockpy
     import seccompy
 
-    if not landlockpy.supported():
-        return "this kernel has no Landlock (Linux 5.13 or later, with it switched on)"
-    if not seccompy.supported():
-        return "this kernel or processor has no seccomp filters"
+    if not offers(landlockpy.supported):
+        return (
+            "this kernel has no Landlock (Linux 5.13 or later, with it switched on), "
+            "or a container forbids it"
+        )
+    if not offers(seccompy.supported):
+        return (
+            "this kernel or processor has no seccomp filters, "
+            "or a container forbids them"
+        )
     return ""
+
+
+def offers(supported: Callable[[], bool]) -> bool:
+    """Whether the kernel has a feature. A container may refuse the very question."""
+    try:
+        return supported()
+    except OSError:
+        return False
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from typing import NoReturn
 from nnmech.grading.sandbox.audit_hook import refuse_by_audit
 from nnmech.grading.sandbox.limits import Isolation, Limits
 from nnmech.grading.sandbox.wire import Channel
-from nnmech.grading.worker.loading import import_shared
+from nnmech.grading.worker.libraries import import_shared
 from nnmech.grading.worker.serving import Worker
 
 

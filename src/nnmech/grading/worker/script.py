@@ -1,98 +1,131 @@
 """A student's file as a list of statements, whatever is wrong with some of them."""
 
+import __future__
+
 import ast
 import linecache
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from types import CodeType
 
-#: IPython's additions: `%time f()`, `!pip list`, `files = !ls` and `np.tanh?`.
-_MAGIC = re.compile(
-    r"(?P<indent>\s*)"
-    r"(?:%time\s+(?P<timed>.+)|(?:[\w, ]+=\s*)?[%!?].*"
-    r"|[\w.]+\?+\s*|(?:pip|conda|cd) .*)"
-)
-#: Cell magics under which the rest of the cell is Python.
-_PYTHON_CELL = re.compile(r"\s*%%(time|timeit|capture|prun|writefile|file)\b")
-_TOP_LEVEL = re.compile(r"(?!(else|elif|except|finally)\b)[A-Za-z_@]")
+from nnmech.grading.worker import magics
+from nnmech.grading.worker.diagnosis import Failure, syntax_failure
+
+_TOP_LEVEL = re.compile(r"(?!(else|elif|except|finally)\b)[^\W\d]|@")
+_ESCAPED = re.compile(r"^\s*[%!]", re.MULTILINE)
+#: Annotations stay unevaluated, so a wrong one cannot cost a right answer.
+_FLAGS = __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 
 
-@dataclass
+@dataclass(eq=False)
 class Statement:
     """One top-level statement, or a stretch of lines that is not Python."""
 
     place: str  #: The file's name and, in a notebook, the cell's number.
     line: int
     node: ast.stmt | None = None
-    error: str = ""  #: Why it cannot be read, or why it failed when it ran.
-    #: For unreadable lines: the names that they were evidently meant to define.
-    meant: set[str] = field(default_factory=set)
-    meant_as_function: bool = False
+    code: CodeType | None = None
+    under_main: bool = False  #: Whether it is under `if __name__ == "__main__":`.
+    unreadable: Failure | None = None
+    text: str = ""  #: Of unreadable lines.
 
     @property
     def where(self) -> str:
         return f"{self.place}, line {self.line}"
 
 
-def read_cell(place: str, code: str) -> list[Statement]:
-    """The statements of a file or cell, under the student's own line numbers."""
-    lines = re.split(r"\r\n|\r|\n", code.replace("\0", ""))
-    linecache.cache[place] = (len(code), None, [f"{line}\n" for line in lines], place)
-    if code.lstrip().startswith("%%") and not _PYTHON_CELL.match(code):
-        return []
+def needs_ipython(name: str, place: str, code: str) -> bool:
+    """Whether a cell is not plain Python, or a script has magics as well."""
+    may_have_magics = place != name or _ESCAPED.search(code)
+    return bool(may_have_magics) and isinstance(_parse(place, code), SyntaxError)
+
+
+def read_file(name: str, cells: Mapping[str, str]) -> list[Statement]:
+    """The statements of a script or a notebook, under the student's line numbers."""
+    statements: list[Statement] = []
+    for place, code in cells.items():
+        lines = [f"{line}\n" for line in _lines(code)]
+        linecache.cache[place] = (len(code), None, lines, place)
+        statements += _read(name, place, code)
+    return statements
+
+
+def _lines(code: str) -> list[str]:
+    return re.split(r"\r\n|\r|\n", code)
+
+
+@lru_cache(maxsize=1024)
+def _parse(place: str, code: str) -> list[ast.stmt] | SyntaxError:
     try:
-        return _parse(place, lines, 0, len(lines))
-    except SyntaxError:
-        return list(_parse_in_pieces(place, lines))
+        # Not under the file's name, or Python would quote what the disk has there.
+        return ast.parse(code).body
+    except (RecursionError, MemoryError, ValueError) as error:
+        return SyntaxError(str(error) or "too deeply nested")
+    except SyntaxError as error:
+        return error
 
 
-def _parse(place: str, lines: list[str], start: int, end: int) -> list[Statement]:
-    while True:
-        try:
-            tree = ast.parse("\n" * start + "\n".join(lines[start:end]), place)
-        except (RecursionError, MemoryError, ValueError) as error:
-            raise SyntaxError(str(error) or "too deeply nested") from None
-        except SyntaxError as error:
-            # Only a line that Python refuses can be a magic: `% 2` may continue a sum.
-            number = min(error.lineno or 1, len(lines)) - 1
-            if not (magic := _MAGIC.fullmatch(lines[number])):
-                raise
-            lines[number] = magic["indent"] + (magic["timed"] or "pass")
+def _read(name: str, place: str, code: str) -> Iterator[Statement]:
+    if needs_ipython(name, place, code):
+        with suppress(SyntaxError, RuntimeError):  # Python will say what is wrong.
+            code = magics.transform(code)
+    nodes = _parse(place, code)
+    for node in _pieces(place, code) if isinstance(nodes, SyntaxError) else nodes:
+        if isinstance(node, Statement):
+            yield node
+        elif (inner := magics.python_for(node)) is not None:
+            yield from _read(name, place, "\n" * (node.lineno - 1) + inner)
         else:
-            return [Statement(place, node.lineno, node) for node in tree.body]
+            yield from _statements(place, node)
 
 
-def _parse_in_pieces(place: str, lines: list[str]) -> Iterator[Statement]:
+def _statements(place: str, node: ast.stmt, main: bool = False) -> Iterator[Statement]:
+    match node:
+        case ast.If(
+            ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]),
+            body,
+            [],
+        ):
+            for inner in body:
+                yield from _statements(place, inner, True)
+        case ast.Import([_, _, *_] as names):  # One may be missing, and not be needed.
+            for name in names:
+                single = ast.copy_location(ast.Import([name]), node)
+                yield from _statements(place, single, main)
+        case _:
+            try:
+                code = compile(ast.Module([node], []), place, "exec", _FLAGS)
+            except SyntaxError as error:  # Such as a `return` outside a function.
+                yield _unreadable(place, node.lineno, ast.unparse(node), error)
+            else:
+                yield Statement(place, node.lineno, node, code, main)
+
+
+def _pieces(place: str, code: str) -> Iterator[ast.stmt | Statement]:
     """Read piece by piece, so that a slip in one function does not cost the others."""
+    lines = _lines(code)
     starts = [n for n, line in enumerate(lines) if n == 0 or _TOP_LEVEL.match(line)]
     ends = [*starts[1:], len(lines)]
     piece = 0
     while piece < len(starts):
-        start, errors = starts[piece], []
+        start = starts[piece]
         # A decorator, a long string or an open bracket runs on into later pieces.
-        for end in ends[piece : piece + 30]:
-            try:
-                yield from _parse(place, lines, start, end)
-            except SyntaxError as error:
-                errors.append(error)
-            else:
-                piece += len(errors)
+        for more, end in enumerate(ends[piece : piece + 30]):
+            nodes = _parse(place, "\n" * start + "\n".join(lines[start:end]))
+            if not isinstance(nodes, SyntaxError):
+                yield from nodes
+                piece += more
                 break
+            error = nodes
         else:
-            yield _unreadable(place, lines, start, errors[0])
+            text = "\n".join(lines[start : ends[piece]])
+            yield _unreadable(place, start + 1, text, error)
         piece += 1
 
 
-def _unreadable(
-    place: str, lines: list[str], start: int, error: SyntaxError
-) -> Statement:
-    number = min(error.lineno or start + 1, len(lines))
-    text = f"{place}, line {number}: {lines[number - 1].strip()[:200]}"
-    name = re.match(r"(?:def|class)\s+(\w+)|(\w+)\s*=", lines[start])
-    return Statement(
-        place,
-        start + 1,
-        error=f"{text}\n{type(error).__name__}: {error.msg}",
-        meant={name[1] or name[2]} if name else set(),
-        meant_as_function=bool(name and name[1]),
-    )
+def _unreadable(place: str, line: int, text: str, error: SyntaxError) -> Statement:
+    failure = syntax_failure(error, place, error.lineno or line, text)
+    return Statement(place, line, unreadable=failure, text=text)

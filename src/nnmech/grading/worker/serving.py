@@ -4,6 +4,7 @@ import io
 import random
 import sys
 import warnings
+from base64 import b64decode
 from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Any
@@ -13,13 +14,13 @@ import numpy as np
 from nnmech.grading.sandbox.endings import Ending
 from nnmech.grading.sandbox.limits import Limits
 from nnmech.grading.sandbox.wire import Channel, Message, pack, unpack
-from nnmech.grading.worker.loading import Program, import_shared
+from nnmech.grading.worker.libraries import import_shared, libraries_for
+from nnmech.grading.worker.loading import Program
+from nnmech.grading.worker.submission import Submission
 from nnmech.grading.worker.supervision import (
     CapturedOutput,
     CpuTimer,
     OutOfTime,
-    advice,
-    explain,
     noting_use_of,
 )
 
@@ -34,19 +35,24 @@ class Worker:
         warnings.simplefilter("ignore")
         sys.stdin, sys.stdout, sys.stderr = io.StringIO(), self.printed, self.printed
         channel.send(ready=True)
-        self.program = Program(channel.receive()["files"], self.timer)
+        self.submission = Submission(channel.receive()["files"])
+        self.program = Program(self.submission, self.timer)
 
     def serve(self) -> None:
         while True:
             request = self.channel.receive()
             if "load" in request:
                 self.channel.send(**self.load(request))
+            elif "data" in request:
+                self.submission.store(request["name"], b64decode(request["data"]))
             else:
                 self.perform(request)
 
     def load(self, request: Message) -> Message:
         names = request["load"]
-        libraries = self.program.libraries_for(names)
+        libraries = libraries_for(
+            self.submission, names, request["whole"], request["may_ask"]
+        )
         if libraries and request["may_ask"]:
             return {"libraries": libraries}
         # On a slow computer this must not count as the student's time.
@@ -55,11 +61,15 @@ class Worker:
         # An answer that draws unseeded numbers should score the same every time.
         random.seed(0)
         np.random.seed(0)  # noqa: NPY002
-        found = self.program.load(
-            names, request["fatal"], lambda where: self.channel.send(running=where)
+        loaded = self.program.load(
+            names,
+            request["version"],
+            request["whole"],
+            request["fatal"],
+            lambda where: self.channel.send(running=where),
         )
         self.printed.take()
-        return {"found": found}
+        return loaded
 
     def perform(self, request: Message) -> None:
         used: list[str] = []
@@ -69,22 +79,26 @@ class Worker:
                 arguments, options = unpack(request["arguments"], self.fetch)
                 with noting_use_of(request["without"], used):
                     # Packing runs the student's code too, if it returned a generator.
-                    value = pack(target(*arguments, **options), self.keep)
+                    result = target(*arguments, **options)
+                    if request["target"][0] == "answer" and isinstance(target, type):
+                        value = {"object": self.keep(result)}  # With its methods.
+                    else:
+                        value = pack(result, self.keep)
             self.channel.send(value=value, used=used, printed=self.printed.take())
         except BaseException as error:
-            text = explain(error, self.program.places) + self.program.cause_of(error)
             ending = Ending.TIME.name if isinstance(error, OutOfTime) else None
             self.channel.send(
-                error=text,
+                **self.program.explain(error)._asdict(),
                 ending=ending,
-                hint=advice(error),
                 printed=self.printed.take(),
             )
 
     def find(self, target: list[Any]) -> Any:
         kind, name = target
         if kind == "answer":
-            return self.program.functions[name]
+            return self.program.enter(name)
+        if kind == "keep":
+            return lambda: self.keep(self.program.enter(name))[0]
         return resolve_name(name) if kind == "library" else self.objects[name]
 
     def keep(self, value: object) -> list[object]:

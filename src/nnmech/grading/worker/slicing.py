@@ -1,19 +1,28 @@
-"""Which statements of a file an answer depends on. No others are run.
+"""Which statements of a file an answer depends on, for a quick first try.
 
 A notebook is mostly experiments, plots and full-size training runs. Leaving those out
-makes a check quick, and independent of whatever goes wrong in them.
+makes a check quick. Where that may have cost points, the whole file is run as well.
 """
 
 import ast
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from nnmech.grading.worker.script import Statement
 
-_MAIN = "__name__ == '__main__'"
 _FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _COMPREHENSIONS = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+#: Through these, a statement can change anything without naming it.
+_FAR_REACHING = {
+    *("exec", "globals", "locals", "vars", "setattr", "get_ipython"),
+    *("exit", "quit", "SystemExit", "sys", "chdir", "builtins"),
+}
+#: The names that unreadable lines were evidently meant to define.
+_MEANT = re.compile(
+    r"^\s*(?:def|class)\s+(\w+)|^(\w+)\s*=|^(?:from|import)\b(.*)", re.M
+)
 
 
 @dataclass
@@ -27,77 +36,61 @@ class Script:
     """The statements of one file, with the global names that each one touches."""
 
     def __init__(self, statements: Sequence[Statement]) -> None:
-        self.statements: list[Statement] = []
-        self._under_main: set[int] = set()  # Those under `if __name__ == "__main__":`.
-        for statement in statements:
-            node = statement.node
-            if isinstance(node, ast.If) and ast.unparse(node.test) == _MAIN:
-                for inner in node.body:
-                    self._under_main.add(len(self.statements))
-                    self.statements.append(
-                        Statement(statement.place, inner.lineno, inner)
-                    )
-            else:
-                self.statements.append(statement)
-        self._names = [_names(statement) for statement in self.statements]
-        # The main block counts only for a name that nothing else defines.
-        outside = (n for i, n in enumerate(self._names) if i not in self._under_main)
-        self._bound_outside_main: set[str] = set().union(
-            *(names.binds for names in outside)
-        )
-        for number in self._under_main:
-            self._names[number].binds -= self._bound_outside_main
+        self.statements = statements
+        self._names = {statement: _names(statement) for statement in statements}
 
-    def definition(self, name: str, blank: str) -> tuple[int, Statement] | None:
-        """The last statement to define `name`, ranked by how much it is an answer.
-
-        The starter's `blank` ranks 0, an import or a variable 1, and a function 2.
-        """
-        found = None
-        for statement, names in zip(self.statements, self._names, strict=True):
-            if name in names.binds:
-                rank = _rank(statement, blank)
-                if rank != 1 or found is None or found[0] < 2:
-                    found = rank, statement
-        return found
+    def binds(self, statement: Statement) -> set[str]:
+        return self._names[statement].binds
 
     @property
     def names(self) -> set[str]:
         """Everything that the file defines."""
-        return set().union(*(names.binds for names in self._names))
+        return set().union(*(names.binds for names in self._names.values()))
 
-    @property
+    @cached_property
     def mentions(self) -> set[str]:
         """Every word that could name something in another of the student's files."""
         nodes = (n for s in self.statements if s.node for n in ast.walk(s.node))
         fields = ("id", "attr", "name")
         return {getattr(node, field, "") for node in nodes for field in fields}
 
-    def needed_for(self, wanted: Iterable[str]) -> list[Statement]:
-        """The statements that define `wanted` or may change what they use, in order."""
-        needed, chosen = {*wanted, "*"}, set[int]()
-        while (
-            more := {i for i, e in enumerate(self._all_effects) if e & needed} - chosen
-        ):
+    def needed_for(self, wanted: Iterable[str], main: bool) -> list[Statement]:
+        """The statements that define `wanted` or may change what they use, in order.
+
+        Those of the main block are left out unless `main`.
+        """
+        effects = {
+            s: e for s, e in self._all_effects.items() if main or not s.under_main
+        }
+        needed, chosen = {*wanted, "*"}, set[Statement]()
+        while more := {s for s, e in effects.items() if e & needed} - chosen:
             chosen |= more
-            needed = needed.union(*(self._names[i].reads for i in more))
-        return [self.statements[i] for i in sorted(chosen)]
+            needed = needed.union(*(self._names[s].reads for s in more))
+        return [statement for statement in self.statements if statement in chosen]
+
+    def stands_alone(self, wanted: Collection[str], modules: Collection[str]) -> bool:
+        """Whether `wanted` rest on definitions, constants and libraries, and no more.
+
+        Then the rest of the file cannot matter. `modules` are the student's own.
+        """
+        return not any(
+            statement.under_main
+            or _changeable(statement.node)
+            or any(name.split(".")[0] in modules for name in imports(statement))
+            for statement in self.needed_for(wanted, main=True)
+        )
 
     @cached_property
-    def _all_effects(self) -> list[set[str]]:
-        pairs = list(zip(self.statements, self._names, strict=True))
+    def _all_effects(self) -> dict[Statement, set[str]]:
+        pairs = self._names.items()
         changeable = set().union(*(n.binds for s, n in pairs if _changeable(s.node)))
-        effects = [self._effects(s, n, changeable) for s, n in pairs]
-        return [
-            e - self._bound_outside_main if i in self._under_main else e
-            for i, e in enumerate(effects)
-        ]
+        return {s: self._effects(s, n, changeable) for s, n in pairs}
 
     @cached_property
     def _code(self) -> dict[str, _Names]:
         """For each name, what all the statements that define it touch."""
         merged: dict[str, _Names] = {}
-        for names in self._names:
+        for names in self._names.values():
             for name in names.binds:
                 entry = merged.setdefault(name, _Names({name}, set(), set()))
                 entry.reads |= names.reads
@@ -114,20 +107,33 @@ class Script:
             called = [self._code[name] for name in waiting & self._code.keys()]
             declared = declared.union(*(other.declares for other in called))
             waiting = set().union(*(other.reads for other in called)) - reached
+        if reached & _FAR_REACHING:
+            declared.add("*")
         return names.binds | declared | (reached & changeable)
+
+
+def imports(statement: Statement) -> Iterator[str]:
+    """The full name of all that it imports. A relative one starts with a dot."""
+    for node in ast.walk(statement.node) if statement.node else ():
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = "." * node.level + (node.module or "")
+            yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
 def _names(statement: Statement) -> _Names:
     node = statement.node
     if node is None:
-        return _Names(statement.meant, set(), set())
+        meant = " ".join(map(" ".join, _MEANT.findall(statement.text)))
+        return _Names(set(re.findall(r"\w+|\*", meant)), set(), set())
     declared = (n.names for n in ast.walk(node) if isinstance(n, ast.Global))
     return _Names(set(_bound(node)), _read(node), set().union(*declared))
 
 
 def _bound(node: ast.AST) -> Iterator[str]:
     match node:
-        case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
             yield name
         case ast.ImportFrom(module="__future__"):
             yield "*"
@@ -146,6 +152,10 @@ def _read(node: ast.AST) -> set[str]:
     """The names that `node` looks up, less the local variables of its functions."""
     if isinstance(node, ast.Name):
         return {node.id} if isinstance(node.ctx, ast.Load) else set()
+    if isinstance(node, ast.Attribute) and node.attr in _FAR_REACHING:
+        return {node.attr} | _read(node.value)
+    if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
+        return {node.target.id} | _read(node.value)
     if isinstance(node, ast.Global):
         return set(node.names)
     if not isinstance(node, _FUNCTIONS):
@@ -181,14 +191,3 @@ def _changeable(node: ast.stmt | None) -> bool:
                 isinstance(part, fixed | ast.operator | ast.unaryop) for part in parts
             )
     return not isinstance(node, ast.FunctionDef | ast.Import | ast.ImportFrom | None)
-
-
-def _rank(statement: Statement, blank: str) -> int:
-    match node := statement.node:
-        case ast.FunctionDef(body=body):
-            code = body[1:] if ast.get_docstring(node) else body
-            empty = all(isinstance(line, ast.Pass | ast.Raise) for line in code)
-            return 0 if empty or ast.unparse(node) == blank else 2
-        case None:
-            return 2 if statement.meant_as_function else 1
-    return 2 if isinstance(getattr(node, "value", None), ast.Lambda) else 1

@@ -1,4 +1,4 @@
-"""Inside a worker: time, output and errors of one piece of a student's code.
+"""Inside a worker: the time and output of one piece of a student's code.
 
 This is for good feedback. Code that sets out to defeat it meets the confinement, and
 the scorer's own clock.
@@ -6,14 +6,12 @@ the scorer's own clock.
 
 import ctypes
 import io
-import linecache
 import os
 import signal
 import sys
 import threading
 import time
-import traceback
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from math import inf
 from types import CodeType, FrameType
@@ -30,13 +28,13 @@ class CpuTimer:
     """Interrupts the main thread when it has used up its processor time."""
 
     def __init__(self, limits: Limits) -> None:
-        self._seconds, self._deadline = limits.seconds, inf
+        self.seconds, self._deadline = limits.seconds, inf
         signal.signal(signal.SIGINT, self._interrupt)
         threading.Thread(target=self._watch, daemon=True).start()
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        self._deadline = time.process_time() + self._seconds
+        self._deadline = time.process_time() + self.seconds
         try:
             yield
         finally:
@@ -46,7 +44,7 @@ class CpuTimer:
         while True:
             time.sleep(0.05)
             late = time.process_time() - self._deadline
-            if late > self._seconds / 2:  # The interruptions are being caught.
+            if late > self.seconds / 2:  # The interruptions are being caught.
                 os._exit(OUT_OF_TIME)
             if late > 0:
                 # Only simulates SIGINT. A confined worker may send no real signal.
@@ -54,7 +52,7 @@ class CpuTimer:
 
     def _interrupt(self, number: int, frame: FrameType | None) -> None:
         if time.process_time() > self._deadline:
-            raise OutOfTime(f"stopped after {self._seconds:g} s")
+            raise OutOfTime(f"stopped after {self.seconds:g} s")
 
 
 class CapturedOutput(io.TextIOBase):
@@ -106,38 +104,3 @@ def _belongs_to(frame: FrameType, name: str) -> bool:
         and function.split(".")[: len(parts) - n] == parts[n:]
         for n in range(1, len(parts) + 1)
     )
-
-
-def explain(error: BaseException, places: Collection[str]) -> str:
-    """An error with the student's own lines that led to it, and none of ours."""
-    steps = [
-        (frame.f_code.co_filename, line)
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if frame.f_code.co_filename in places
-    ]
-    lines = [
-        f"{place}, line {line}: {linecache.getline(place, line or 0).strip()[:200]}"
-        for place, line in list(dict.fromkeys(steps))[-4:]
-    ]
-    return "\n".join([*lines, f"{type(error).__name__}: {error}"[:500].rstrip(": ")])
-
-
-def advice(error: BaseException) -> str:
-    """A hint for the errors that come of being checked rather than run."""
-    match error:
-        case NotImplementedError():
-            return "Replace the starter's `raise` line with your answer."
-        case SystemExit():
-            return "Hand back the result with `return`; exit() ends the whole program."
-        case EOFError():
-            return "Nobody types during a check. Use the arguments instead of input()."
-        case MemoryError():
-            return (
-                "It ran out of memory. Look for a list or an array that is too large."
-            )
-        case PermissionError() | FileNotFoundError():
-            return (
-                "An answer cannot use your other files, the network or other programs. "
-                "All that it needs is in its arguments."
-            )
-    return ""

@@ -1,0 +1,45 @@
+"""The code in the bytes of a script or a notebook."""
+
+import io
+import json
+import re
+import tokenize
+from typing import Any
+
+
+def read_code(name: str, data: bytes) -> dict[str, dict[str, str]]:
+    """The file's code by place, under its name. ValueError if it cannot be read.
+
+    A notebook whose cells were not run from top to bottom is there a second time, with
+    the cells that were run, in that order.
+    """
+    text = _decode(data)
+    if not name.lower().endswith(".ipynb") and not re.match(r'\s*\{\s*"', text):
+        return {name: {name: text}}
+    try:
+        cells: dict[str, Any] = {
+            f"{name}, cell {number}": cell
+            for number, cell in enumerate(json.loads(text)["cells"], start=1)
+            if cell["cell_type"] == "code"
+        }
+        code = {place: "".join(cell["source"]) for place, cell in cells.items()}
+    except (ValueError, KeyError, TypeError):
+        if re.search(r"^def \w+\(", text, re.MULTILINE):  # A script that was renamed.
+            return {name: {f"{name}, cell 1": text}}
+        raise ValueError("it is damaged, or is not a Jupyter notebook") from None
+    counts = {place: cell.get("execution_count") for place, cell in cells.items()}
+    run = sorted((n, place) for place, n in counts.items() if isinstance(n, int))
+    as_run = {place: code[place] for _, place in run}
+    if not as_run or list(as_run) == [place for place in code if code[place].strip()]:
+        return {name: code}
+    return {f"{name} (its cells as they were run)": as_run, name: code}
+
+
+def _decode(data: bytes) -> str:
+    """By Python's rule. Stray bytes can only be in the comments of code that ran."""
+    header = io.BytesIO(data[:1000].decode("utf-8", "ignore").encode())
+    try:
+        encoding, _ = tokenize.detect_encoding(header.readline)
+        return data.decode(encoding, "ignore").replace("\0", "")
+    except (SyntaxError, LookupError) as error:
+        raise ValueError(str(error)) from None
