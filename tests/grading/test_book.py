@@ -3,6 +3,10 @@
 import re
 import subprocess
 import sys
+from shutil import copytree
+from symtable import symtable
+
+import pytest
 
 from nnmech.grading.exercise import find_exercises
 from nnmech.locations import project_folder
@@ -23,14 +27,20 @@ kernelspec: {name: python3, display_name: Python 3}
 
 ```{exercise} neuron
 ```
+"""
+INDEX = """\
+# A book
 
 ```{toctree}
+:numbered:
+chapters/one
 guides/students
 ```
 """
 CONF = """\
 extensions = ["myst_nb", "sphinx_design", "nnmech.publishing.execution",
-              "nnmech.publishing.exercises", "nnmech.publishing.freshness"]
+              "nnmech.publishing.exercises", "nnmech.publishing.freshness",
+              "nnmech.publishing.notebooks"]
 myst_enable_extensions = ["colon_fence", "dollarmath"]
 nb_execution_mode, nb_eval_name_regex, numfig = "inline", ".+", True
 html_copy_source = False
@@ -44,6 +54,20 @@ def test_every_exercise_is_in_one_chapter():
     assert sorted(shown) == [exercise.id for exercise in find_exercises()]
 
 
+def test_no_cell_of_a_chapter_defines_an_answer():
+    """Or its notebook would score without the student."""
+    answers = {name for exercise in find_exercises() for name in exercise.functions}
+    defined = {
+        (chapter.name, symbol.get_name())
+        for chapter in (project_folder() / "book/chapters").glob("*.md")
+        for cell in code_cells(chapter.read_text(encoding="utf-8"))
+        for symbol in symtable(cell, chapter.name, "exec").get_symbols()
+        if symbol.is_local()
+    }
+    assert ("02-one-neuron.md", "np") in defined
+    assert [pair for pair in defined if pair[1] in answers] == []
+
+
 def test_the_expansion_is_text_to_text():
     directive = "```{exercise} neuron\n```"
     with_solution, without = (expand_exercises(directive, s) for s in (True, False))
@@ -55,12 +79,15 @@ def test_the_expansion_is_text_to_text():
     assert expand_exercises(example) == example
 
 
-def test_no_solution_survives_from_an_earlier_build(tmp_path):
-    pages = {"book/index.md": PAGE, "book/guides/students.md": "# Students"}
-    write(tmp_path, {"conf.py": CONF, **pages})
+@pytest.fixture
+def build(tmp_path):
+    """Builds a book of one chapter, and returns its files."""
+    pages = {"book/chapters/one.md": PAGE, "book/guides/students.md": "# Students"}
+    write(tmp_path, {"conf.py": CONF, "book/index.md": INDEX, **pages})
+    copytree(project_folder() / "exercises", tmp_path / "exercises")
     script = (
-        "import pathlib, sys, nnmech.cli, nnmech.publishing.build as build;"
-        "build.project_folder = pathlib.Path.cwd; sys.exit(nnmech.cli.main())"
+        "import pathlib, sys, nnmech.cli, nnmech.locations as locations;"
+        "locations.project_folder = pathlib.Path.cwd; sys.exit(nnmech.cli.main())"
     )
 
     def build(*options):
@@ -73,6 +100,21 @@ def test_no_solution_survives_from_an_earlier_build(tmp_path):
             path.relative_to(tmp_path).as_posix(): path.read_bytes() for path in files
         }
 
+    return build
+
+
+def test_a_new_written_question_reaches_the_page_and_the_notebook(build, tmp_path):
+    build("--without-solutions")
+    question = "## why_tanh (2 points)\n\nWhy not a straight line?"
+    write(tmp_path, {"exercises/neuron/questions.md": question})
+    files = build("--without-solutions")
+    assert b"Why not a straight line?" in files["html/chapters/one.html"]
+    notebook = files["html/downloads/one.ipynb"]
+    assert notebook.count(b"Why not a straight line?") == 1
+    assert b"why_tanh = " in notebook
+
+
+def test_no_solution_survives_from_an_earlier_build(build):
     def with_secrets(files):
         secret = re.compile(b"flatnonzero|detector|_images")
         return {
@@ -80,13 +122,15 @@ def test_no_solution_survives_from_an_earlier_build(tmp_path):
         }
 
     full = build()
-    assert {"html/index.html", "html/searchindex.js"} < with_secrets(full)
+    page, notebook = "html/chapters/one.html", "html/downloads/one.ipynb"
+    assert {page, notebook, "html/searchindex.js"} < with_secrets(full)
     fold = re.findall(
         rb'<details class="[^"]*worked-solution.*?</section>',
-        full["html/index.html"],
+        full[page],
         re.S,
     )
     assert re.search(rb"<figure.*</details>\s*</section>", fold[0], re.S)
     bare = build("--without-solutions")
-    assert b"Hint 1" in bare["html/index.html"]
+    assert b"Hint 1" in bare[page]
+    assert b"def neuron_output" in bare[notebook]
     assert not with_secrets(bare)

@@ -11,6 +11,9 @@ def register(add_command: AddCommand) -> None:
     start = add_command("start", summary)
     start.add_argument("folder", type=Path, metavar="DIR", help="where to write them")
     add_choice_of_exercises(start)
+    start.add_argument(
+        "--notebook", action="store_true", help="write notebooks, not .py files"
+    )
     start.set_defaults(run=_start)
 
     summary = "check your answers; exits with 0 when all pass"
@@ -72,17 +75,23 @@ def _seed(text: str) -> int:
 
 
 def _start(options: argparse.Namespace) -> int:
-    from nnmech.grading.exercise import find_exercises, write_starters
+    from nnmech.grading.exercise import find_exercises
+    from nnmech.grading.starters import write_starters
 
     exercises = find_exercises(options.source, options.exercise)
-    for path, written in write_starters(exercises, options.folder).items():
+    files = write_starters(exercises, options.folder, options.notebook)
+    for path, written in files.items():
         print(f"wrote {path}" if written else f"kept  {path}, which was already there")
-    print("Fill in a file, then run nnmech check in that folder.")
+    if options.notebook:
+        print("Fill in a notebook, then run its last cell to check it.")
+    else:
+        print("Fill in a file, then run nnmech check in that folder.")
     return 0
 
 
 def _check(options: argparse.Namespace) -> int:
     import json
+    from dataclasses import replace
 
     from nnmech.grading.checking.selfcheck import check_work, describe
     from nnmech.grading.exercise import find_exercises
@@ -92,6 +101,8 @@ def _check(options: argparse.Namespace) -> int:
     secrets = tuple(exercise.folder for exercise in exercises)
     isolation = Isolation(Limits(options.time_limit), secrets=secrets)
     report = check_work(options.path, exercises, options.seed, isolation)
+    unchecked = (note for one in exercises if (note := one.beyond_the_checks))
+    report = replace(report, notes=(*report.notes, *unchecked))
     print(
         json.dumps(report.as_data(), indent=2)
         if options.json

@@ -121,10 +121,9 @@ def _handout(options: argparse.Namespace) -> int:
     from nnmech.grading.course.handout import write_handout
     from nnmech.grading.exercise import find_exercises
 
-    write_handout(find_exercises(options.source, options.exercise), options.out)
-    print(
-        f"Wrote {options.out}. Students can read checks.py, so see what it gives away."
-    )
+    files = write_handout(find_exercises(options.source, options.exercise), options.out)
+    print(*(f"wrote {path}" for path in files), sep="\n")
+    print("The hand-out works. Students can read these, so see what they give away.")
     return 0
 
 

@@ -1,12 +1,15 @@
 """An exercise's folder, and the starter that is made from its solution."""
 
 import ast
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from nnmech.grading.questions import Question, read_questions
 from nnmech.locations import project_folder
@@ -15,7 +18,18 @@ _SECRET = re.compile(
     r"^( *)# BEGIN SOLUTION *\n(.*?)^ *# END SOLUTION *$\n?", re.MULTILINE | re.DOTALL
 )
 _MARKER = re.compile(r"#\s*(BEGIN|END)\s*SOLUTION", re.IGNORECASE)
-_BLANK = 'raise NotImplementedError("replace this line with your answer")'
+_INVITATION = "replace this line with your answer"
+_BLANK = f'raise NotImplementedError("{_INVITATION}")'
+_MAIN_BLOCK = re.compile(
+    r"^if __name__ == .__main__.:.*\n((?:[ \t#].*\n?|\n)*)\Z", re.MULTILINE
+)
+_BOOK = project_folder() / "exercises"
+
+HIDDEN_CHECKS = "hidden_checks.py"
+#: The folder of files that `nnmech start` puts beside the starter.
+GIVEN = "given"
+#: What a hand-out knows of itself, and of the exercise that it was made from.
+MANIFEST = "handout.json"
 
 
 @dataclass(frozen=True)
@@ -40,6 +54,34 @@ class Exercise:
     @property
     def checks(self) -> Path:
         return self.folder / "checks.py"
+
+    @property
+    def check_files(self) -> list[Path]:
+        """`checks.py`, and then the checks that are kept out of a hand-out."""
+        hidden = self.folder / HIDDEN_CHECKS
+        return [self.checks, hidden] if hidden.exists() else [self.checks]
+
+    @property
+    def given(self) -> dict[str, Path]:
+        """The files for the student's own code, by their path from the starter."""
+        folder = self.folder / GIVEN
+        inside = {path.relative_to(folder): path for path in sorted(folder.rglob("*"))}
+        return {
+            name.as_posix(): path
+            for name, path in inside.items()
+            if path.is_file()
+            and not any(part[0] == "." or part == "__pycache__" for part in name.parts)
+        }
+
+    @cached_property
+    def manifest(self) -> dict[str, Any]:
+        """Empty unless this is a hand-out, and even then it may be."""
+        exists = (self.folder / MANIFEST).exists()
+        return dict(json.loads(self.read(MANIFEST))) if exists else {}
+
+    @property
+    def in_the_book(self) -> bool:
+        return self.folder.parent == _BOOK.resolve()
 
     @property
     def has_solution(self) -> bool:
@@ -74,7 +116,14 @@ class Exercise:
                 f"{self.folder / 'solution.py'}: each `# BEGIN SOLUTION` needs its "
                 "`# END SOLUTION`, spelt so and on a line of its own"
             )
-        return skeleton
+        # Outside a function, a blank that raises would stop the starter from loading.
+        lines, tree = skeleton.split("\n"), self._parse(skeleton)
+        bodies = (n.body for n in ast.walk(tree) if isinstance(n, ast.ClassDef))
+        for node in chain(tree.body, *bodies):
+            line = node.lineno - 1
+            if isinstance(node, ast.Raise):
+                lines[line] = lines[line].replace(_BLANK, f'"{_INVITATION}"')
+        return "\n".join(lines)
 
     @property
     def starter(self) -> str:
@@ -93,17 +142,17 @@ class Exercise:
 
     @cached_property
     def functions(self) -> dict[str, str]:
-        """The functions that the student writes, by name, as the starter has them."""
+        """The functions and classes to be written, by name, as the starter has them."""
         names = {
-            node.name: ast.unparse(node)
+            node.name: code
             for node in self._parse(self.skeleton).body
-            if isinstance(node, ast.FunctionDef)
-            and "raise NotImplementedError" in ast.unparse(node)
+            if isinstance(node, ast.FunctionDef | ast.ClassDef)
+            and _sign_of_a_blank(node) in (code := ast.unparse(node))
         }
         if not names:
             raise ValueError(
                 f"{self.folder} asks for nothing: put `# BEGIN SOLUTION` and "
-                "`# END SOLUTION` round the body of a function in solution.py"
+                "`# END SOLUTION` round the body of a function or method in solution.py"
             )
         return names
 
@@ -112,6 +161,21 @@ class Exercise:
         """Those that are answered in words, and marked by hand."""
         path = self.folder / "questions.md"
         return read_questions(self.read(path.name), path) if path.exists() else []
+
+    @property
+    def beyond_the_checks(self) -> str:
+        """Tells a student of any points that their own check cannot count."""
+        others = {
+            "checks that only your instructor has": self.manifest.get("hidden_points"),
+            "written answers": sum(question.points for question in self.questions),
+        }
+        listed = [f"{points:g} for {what}" for what, points in others.items() if points]
+        if not listed:
+            return ""
+        return (
+            f"This is not your whole mark. {self.id} has further points: "
+            f"{', and '.join(listed)}."
+        )
 
     @property
     def wrong_answers(self) -> list[WrongAnswer]:
@@ -143,11 +207,24 @@ class Exercise:
         return [part.strip() for part in (title[2:], *parts)]
 
 
+def _sign_of_a_blank(node: ast.stmt) -> str:
+    # A base class that is given to the student may raise NotImplementedError too.
+    is_class = isinstance(node, ast.ClassDef)
+    return _INVITATION if is_class else "raise NotImplementedError"
+
+
+def split_off_run(code: str) -> tuple[str, str]:
+    """The code before a final `if __name__ == "__main__":`, and that block's body."""
+    if block := _MAIN_BLOCK.search(code):
+        return code[: block.start()].strip(), block[1].strip("\n")
+    return code.strip(), ""
+
+
 def find_exercises(
     folder: Path | None = None, ids: Sequence[str] = ()
 ) -> list[Exercise]:
     """The exercises in `folder`, or the book's; only those in `ids` if it names any."""
-    folder = (folder or project_folder() / "exercises").resolve()
+    folder = (folder or _BOOK).resolve()
     statements = [*folder.glob("statement.md")] or folder.glob("*/statement.md")
     found = {path.parent.name: Exercise(path.parent) for path in sorted(statements)}
     if not found:
@@ -159,17 +236,3 @@ def find_exercises(
             choices = get_close_matches(name, found, n=1) or found
             raise ValueError(f"there is no exercise {name!r}; try {', '.join(choices)}")
     return [found[name] for name in dict.fromkeys(ids or found)]
-
-
-def write_starters(exercises: Sequence[Exercise], folder: Path) -> dict[Path, bool]:
-    """Write each starter unless its file exists, and say which were written."""
-    starters = {folder / f"{one.id}.py": one.starter for one in exercises}
-    folder.mkdir(parents=True, exist_ok=True)
-    written = dict.fromkeys(starters, True)
-    for path, starter in starters.items():
-        try:
-            with path.open("x", encoding="utf-8") as file:
-                file.write(starter)
-        except FileExistsError:
-            written[path] = False
-    return written

@@ -6,20 +6,24 @@ worked solution's cells are cells of the chapter, and run in its kernel.
 
 import inspect
 import re
+from pathlib import Path
 
 from docutils import nodes
 from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
 from sphinx.util.logging import getLogger
 from sphinx.util.typing import ExtensionMetadata
 
-from nnmech.grading.exercise import Exercise, find_exercises
+from nnmech.grading.exercise import Exercise, find_exercises, split_off_run
+from nnmech.grading.starters import answer_cells
 
 # The first alternative passes over a longer fence, inside which it is only an example.
 _DIRECTIVE = re.compile(
     r"^````.*?^````|^```\{exercise\} +(\S+) *\n```$", re.MULTILINE | re.DOTALL
 )
-_MAIN_BLOCK = re.compile(r"^if __name__ == .__main__.:\n.*", re.MULTILINE | re.DOTALL)
 _FOLD = "worked-solution"
+_ANSWER = "your-answer"
+_LABEL = "exercise-"
 
 
 def expand_exercises(text: str, solutions: bool = True) -> str:
@@ -33,8 +37,20 @@ def expand_exercises(text: str, solutions: bool = True) -> str:
 
 def worked_solution(exercise: Exercise) -> str:
     """The solution as a cell, and then `worked.md`."""
-    code = _MAIN_BLOCK.sub("", exercise.solution).strip()
+    code, _ = split_off_run(exercise.solution)
     return f"```{{code-cell}}\n{code}\n```\n\n{exercise.read('worked.md').strip()}"
+
+
+def is_worked_solution(node: nodes.Element) -> bool:
+    return _FOLD in node["classes"]
+
+
+def answered_at(node: nodes.Element) -> Exercise | None:
+    """The exercise, if `node` is the part of it that says where to write the answer."""
+    if _ANSWER not in node["classes"]:
+        return None
+    (label,) = (name for name in node.parent["names"] if name.startswith(_LABEL))
+    return _named(label.removeprefix(_LABEL))
 
 
 def _named(name: str) -> Exercise:
@@ -42,12 +58,19 @@ def _named(name: str) -> Exercise:
 
 
 def _write_out(exercise: Exercise, solutions: bool) -> str:
-    parts = [
-        f"(exercise-{exercise.id})=\n## Exercise: {exercise.title}",
-        exercise.statement,
+    task = [
+        *(
+            f"**Written question** (`{one.id}`, points: {one.points:g})\n\n{one.text}"
+            for one in exercise.questions
+        ),
         f"Write your answer in `{exercise.id}.py`, and try it with "
         f"`nnmech check --exercise {exercise.id}`. The "
         "{doc}`guide for students </guides/students>` shows how to get that file.",
+    ]
+    parts = [
+        f"({_LABEL}{exercise.id})=\n## Exercise: {exercise.title}",
+        exercise.statement,
+        "\n\n".join([f":::{{container}} {_ANSWER}", *task, ":::"]),
     ]
     for number, hint in enumerate(exercise.hints, start=1):
         title = f"Hint {number}" if len(exercise.hints) > 1 else "Hint"
@@ -67,10 +90,25 @@ def _expand(app: Sphinx, page: str, source: list[str]) -> None:
             folder = _named(name).folder
             for file in "statement.md", "solution.py", "worked.md":
                 app.env.note_dependency(folder / file)
+            if (folder / "questions.md").exists():
+                app.env.note_dependency(folder / "questions.md")
+            app.env.note_dependency(inspect.getfile(answer_cells))
             app.env.note_dependency(inspect.getfile(Exercise))
         source[0] = expand_exercises(source[0], app.config.exercise_solutions)
     except (ValueError, OSError) as error:
         getLogger(__name__).warning(str(error), location=page)
+
+
+def _with_new_questions(app: Sphinx, env: BuildEnvironment, *_: set[str]) -> list[str]:
+    """Sphinx cannot watch for a file that was not there when it read the page."""
+    return [
+        page
+        for page, used in env.dependencies.items()
+        for path in map(Path, used)
+        if path.name == "statement.md"
+        and (questions := path.with_name("questions.md")).exists()
+        and questions not in map(Path, used)
+    ]
 
 
 def _fold_solutions(app: Sphinx, doctree: nodes.document) -> None:
@@ -88,6 +126,7 @@ def _fold_solutions(app: Sphinx, doctree: nodes.document) -> None:
 
 def setup(app: Sphinx) -> ExtensionMetadata:
     app.add_config_value("exercise_solutions", True, "env", bool)
+    app.connect("env-get-outdated", _with_new_questions)
     app.connect("source-read", _expand)
     app.connect("doctree-read", _fold_solutions)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

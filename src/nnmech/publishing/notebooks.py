@@ -2,7 +2,8 @@
 
 It works from the finished page, where every ``{eval}`` has its value and every
 reference its number, so no MyST is left. The cells come without outputs, and the
-hidden assertions are left out.
+hidden assertions are left out. An exercise gets cells for the answer, and its worked
+solution becomes text, which can be neither run nor scored.
 """
 
 from collections.abc import Iterator
@@ -16,7 +17,9 @@ from sphinx.application import Sphinx
 from sphinx.util.logging import getLogger
 from sphinx.util.typing import ExtensionMetadata
 
+from nnmech.grading.starters import answer_cells, notebook_of
 from nnmech.publishing.downloads import FOLDER, link
+from nnmech.publishing.exercises import answered_at, is_worked_solution
 
 _MARKS: dict[type, str] = {nodes.strong: "**", nodes.emphasis: "*"}
 
@@ -36,10 +39,7 @@ class Exporter:
                 cells[-1].source += f"\n\n{block}"
             else:
                 cells.append(v4.new_markdown_cell(block))
-        for number, cell in enumerate(cells):
-            cell.id = f"cell-{number}"
-        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-        return v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
+        return nbformat.from_dict(notebook_of(cells))
 
     def blocks(self, parent: nodes.Element) -> Iterator[str | NotebookNode]:
         for node in parent.children:
@@ -48,6 +48,8 @@ class Exporter:
                     pass
                 case nodes.container() if node.get("nb_element") == "cell_code":
                     yield from self.cell(node)
+                case nodes.container() if exercise := answered_at(node):
+                    yield from map(nbformat.from_dict, answer_cells(exercise))
                 case nodes.Element() if "sd-dropdown" in node["classes"]:
                     yield from self.dropdown(node)
                 case nodes.title() if isinstance(parent, nodes.section):
@@ -90,6 +92,11 @@ class Exporter:
         title, body = node.children
         assert isinstance(body, nodes.Element)
         blocks = list(self.blocks(body))
+        if is_worked_solution(node):
+            blocks = [
+                block if isinstance(block, str) else f"```python\n{block.source}\n```"
+                for block in blocks
+            ]
         if all(isinstance(block, str) for block in blocks):
             yield f"**{_inline(title)}**"
             yield from ["<details><summary>Show</summary>", *blocks, "</details>"]

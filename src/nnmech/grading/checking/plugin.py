@@ -72,7 +72,13 @@ def answer(request: pytest.FixtureRequest, _exercise: Exercise) -> Iterator[Answ
 
 
 @pytest.fixture
-def solution(request: pytest.FixtureRequest, _exercise: Exercise) -> SimpleNamespace:
+def solution(
+    request: pytest.FixtureRequest, _exercise: Exercise
+) -> Iterator[SimpleNamespace]:
     """The solution's functions, as attributes. A hand-out has their results instead."""
     oracles = request.config.stash.setdefault(ORACLES, {})
-    return oracles.setdefault(_exercise, Oracle(_exercise)).for_check(request.node.name)
+    oracle = oracles.setdefault(_exercise, Oracle(_exercise))
+    # Checks in different classes may share a name.
+    check = "::".join(request.node.nodeid.split("::")[1:])
+    with oracle.for_check(check, request.node.name) as functions:
+        yield functions

@@ -31,7 +31,7 @@ class Scorer:
         self, runner: Runner, exercises: Sequence[Exercise], launcher: Launcher
     ) -> None:
         self._runner, self._launcher = runner, launcher
-        self._checks = {one: runner.collect(one.checks, one.id) for one in exercises}
+        self._checks = {one: runner.checks_of(one) for one in exercises}
         self._solution_errors: dict[pytest.Function, str] = {}
         self.oracles = {exercise: Oracle(exercise) for exercise in exercises}
         runner.config.stash[plugin.ORACLES] = self.oracles

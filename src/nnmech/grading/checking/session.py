@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import pytest
 
 from nnmech.grading.checking import plugin
+from nnmech.grading.exercise import Exercise
 
 T = TypeVar("T")
 
@@ -43,6 +44,14 @@ class Runner:
         self._idle = _Idle.from_parent(session, name="idle")
         self._errors: list[BaseException] = []
         self.config.pluginmanager.register(self)
+
+    def checks_of(self, exercise: Exercise) -> list[pytest.Function]:
+        """All of an exercise's checks, with the hidden ones last."""
+        return [
+            check
+            for path in exercise.check_files
+            for check in self.collect(path, f"{exercise.id}/{path.name}")
+        ]
 
     def collect(self, path: Path, name: str) -> list[pytest.Function]:
         """The checks in a file, which is read anew."""

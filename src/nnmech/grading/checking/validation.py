@@ -15,6 +15,8 @@ class Anything:
     def __call__(self, *arguments, **options): return self
     __sub__ = __rsub__ = __abs__ = __getitem__ = __call__
     def __iter__(self): return iter([self, self])
+    def __getattr__(self, name):
+        return object.__getattribute__(self, name) if name[0] == "_" else self
 """
 
 
@@ -24,6 +26,9 @@ def find_flaws(scorer: Scorer, exercise: Exercise) -> Iterator[str]:
     def score(code: str) -> ExerciseResult:
         return scorer.score(as_files("answer.py", code), only=exercise).exercises[0]
 
+    names = [*exercise.functions, *(question.id for question in exercise.questions)]
+    for name in sorted({name for name in names if names.count(name) > 1}):
+        yield f"the question {name} has the name of another question or of an answer"
     for check in _failures(score(exercise.solution)):
         yield f"the solution fails “{check.title}”: {check.details}"
     if score(exercise.starter).points != 0:
