@@ -129,8 +129,9 @@ def read_work(uploads: Iterable[Upload]) -> Work:
         name = printable(str(upload.path))
         try:
             if not _is_code(upload):
+                holds_code = _holds_code(upload)
                 others.append(upload)
-                if not _holds_code(upload):
+                if not holds_code:
                     continue
             if (bytes_left := bytes_left - min(upload.size, LARGEST_FILE_MB << 20)) < 0:
                 raise ValueError(f"the files pass {4 * LARGEST_FILE_MB} MB in all")
@@ -143,8 +144,8 @@ def read_work(uploads: Iterable[Upload]) -> Work:
             notes.append(printable(f"{name} was not read: {error}."))
         else:
             files, code_left = files | versions, code_left - size
-    harmless = _DATA | _TEXT if files else _DATA
-    documents = [u for u in others if u.size and _suffix(u) not in harmless]
+    unrun = [upload for upload in others if printable(str(upload.path)) not in files]
+    documents = [upload for upload in unrun if _may_answer(upload, bool(files))]
     names = (printable(str(upload.path)) for upload in documents + solutions)
     return Work(files, tuple(notes), _data(others, files), tuple(names))
 
@@ -218,6 +219,14 @@ def _holds_code(upload: Upload) -> bool:
     return bool(re.search(rb'(?m)^(def|class) \w+ *[(:]|"cell_type"', upload.read()))
 
 
+def _may_answer(upload: Upload, beside_code: bool) -> bool:
+    """Text beside code is taken for data or a read-me, unless it has a `def`."""
+    if _suffix(upload) in _TEXT and beside_code:
+        with suppress(*_UNREADABLE):
+            return bool(re.search(rb"\bdef \w+ *\(", _contents(upload)))
+    return bool(upload.size) and _suffix(upload) not in _DATA
+
+
 def _data(uploads: list[Upload], files: dict[str, dict[str, str]]) -> dict[str, bytes]:
     """As many as the limits allow, and first those whose names are in the code."""
     code = "".join(text for cells in files.values() for text in cells.values())
@@ -241,6 +250,7 @@ def _without_exercises(uploads: list[Upload]) -> tuple[list[Upload], list[Upload
     # A hand-out has a starter and no solution, so there that name is the student's.
     solutions = {f / "solution.py" for f in folders if f / "starter.py" not in paths}
     theirs = solutions | {f / n for f in folders for n in ("checks.py", "statement.md")}
+    theirs |= {folder / "worked.md" for folder in folders}
     wrong = {folder / "wrong" for folder in folders}
     return (
         [u for u in uploads if u.path not in theirs and u.path.parent not in wrong],

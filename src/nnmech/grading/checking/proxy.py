@@ -1,11 +1,13 @@
 """The `answer` that a check calls, which stands for code in another process."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
 
 from nnmech.grading.checking.connection import Connection, Stopped, as_text
+from nnmech.grading.exercise import Exercise
 from nnmech.grading.expectations import CheckFailed, show
 from nnmech.grading.sandbox.endings import Ending
 from nnmech.grading.sandbox.launching import GraderFault, Launcher
@@ -23,9 +25,21 @@ class WorkerClient(Connection):
     """The calls that checks make of one submission, and what came of the last one."""
 
     def __init__(
-        self, launcher: Launcher, files: Files, data: Mapping[str, bytes] | None = None
+        self,
+        launcher: Launcher,
+        files: Files,
+        exercises: Iterable[Exercise] = (),
+        data: Mapping[str, bytes] | None = None,
     ) -> None:
-        super().__init__(launcher, files, data or {})
+        """The code finds beside it its `data`, and the files that `exercises` give."""
+        given = {
+            str(folder / name): path.read_bytes()
+            for exercise in exercises
+            for name, path in exercise.given.items()
+            for folder in {PurePosixPath(file).parent for file in files}
+            if str(folder / name) not in files
+        }
+        super().__init__(launcher, files, {**given, **(data or {})})
         self.begin({}, ())
 
     def begin(self, names: Mapping[str, str], without: Sequence[str]) -> None:

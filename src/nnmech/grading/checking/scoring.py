@@ -65,13 +65,14 @@ class Scorer:
     def score_work(self, work: Work, only: Exercise | None = None) -> Report:
         """As `score`, with a student's data files and those that could not be read."""
         chosen = [only] if only else self._checks
+        client = WorkerClient(self._launcher, work.files, chosen, work.data)
         try:
-            with closing(WorkerClient(self._launcher, work.files, work.data)) as client:
+            with closing(client):
                 attempts = {one: self._best(one, client) for one in chosen}
         finally:
             self._launcher.empty_scratch()
         # The solution is tried only now, when the submission can no longer disturb it.
-        results, notes, doubts = [], [], list(work.notes)
+        results, notes, doubts = [], list[str](), list(work.notes)
         for exercise, attempt in attempts.items():
             outcomes = zip(self._checks[exercise], attempt.checks, strict=True)
             checks = tuple(self._confirmed(exercise, *pair) for pair in outcomes)
@@ -159,7 +160,7 @@ class Scorer:
             return result
         if item not in self._solution_errors:
             files = as_files("solution.py", exercise.solution)
-            with closing(WorkerClient(self._launcher, files)) as client:
+            with closing(WorkerClient(self._launcher, files, [exercise])) as client:
                 error = self._run(item, None, client)
             self._launcher.empty_scratch()
             flaw = f"The solution fails it too. {type(error).__name__}: {error}"

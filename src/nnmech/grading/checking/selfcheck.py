@@ -1,14 +1,25 @@
 """Score one student's work, and put the result into words."""
 
+import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from nnmech.grading.exercise import Exercise
 from nnmech.grading.results import NEEDS_A_LOOK, CheckResult, Report, figure
 from nnmech.grading.sandbox.launching import Launcher
 from nnmech.grading.sandbox.limits import Isolation
-from nnmech.grading.uploads import from_disk, read_work
+from nnmech.grading.sources import read_code
+from nnmech.grading.uploads import (
+    LARGEST_DATA_MB,
+    MOST_DATA_FILES,
+    Work,
+    from_disk,
+    is_ignored,
+    read_work,
+)
 
 _MARKS = {"passed": "ok   ", "failed": "FAIL ", "fault": "FAULT"}
 
@@ -17,7 +28,10 @@ def check_work(
     path: Path, exercises: Sequence[Exercise], seed: int, isolation: Isolation
 ) -> Report:
     """Score the answers in a file, or in the files below a folder."""
-    work = read_work(from_disk(path.resolve(strict=True)))
+    path = path.resolve(strict=True)
+    work = read_work(from_disk(path))
+    if path.is_file():
+        work = replace(work, data=dict(_named_beside(path, work)) | work.data)
     with closing(Launcher(isolation)) as launcher:
         # Imported only now, so that pytest and the fork server start up side by side.
         from nnmech.grading.checking.scoring import with_scorer
@@ -28,6 +42,32 @@ def check_work(
             launcher,
             lambda scorer: scorer.score_work(work),
         )
+
+
+def _named_beside(file: Path, work: Work) -> Iterator[tuple[str, bytes]]:
+    """The helpers and data that a file's code names, and that its helpers name."""
+    code = "\n".join(text for cells in work.files.values() for text in cells.values())
+    others = {path for path in file.parent.iterdir() if not is_ignored(path.name)}
+    others.remove(file)
+    files_left, bytes_left = MOST_DATA_FILES, LARGEST_DATA_MB << 20
+    while named := {path for path in others if _is_named(path, code)}:
+        others -= named
+        for path in sorted(named):
+            folder = path.name if path.is_dir() else ""
+            for upload in islice(from_disk(path), files_left):
+                if upload.size <= bytes_left:
+                    with suppress(OSError, ValueError):
+                        name, data = str(folder / upload.path), upload.read()
+                        files_left, bytes_left = files_left - 1, bytes_left - len(data)
+                        if name.endswith(".py"):
+                            text = read_code(name, data)[name].get(name, "")
+                            code, data = f"{code}\n{text}", text.encode()
+                        yield name, data
+
+
+def _is_named(path: Path, code: str) -> bool:
+    stem = re.escape(path.stem)
+    return bool(re.search(rf"(import|from|%run) .*\b{stem}\b|[\"'/]{stem}\b", code))
 
 
 def describe(report: Report) -> Iterator[str]:

@@ -107,7 +107,7 @@ def syntax_failure(error: SyntaxError, place: str, line: int, text: str) -> Fail
     message = f"{_quote(place, line)}\n{type(error).__name__}: {error.msg}"
     hint = "Python cannot read this. Look at that line, and at the one before it."
     if isinstance(error, IndentationError) or "outside function" in error.msg:
-        hint = "Check the indentation: a block's lines stand four spaces further in."
+        hint = "Check the indentation: every line must line up with its own block."
     suspect = text if "f-string" in error.msg else linecache.getline(place, line)
     for version, pattern in _NEWER_SYNTAX.items():
         if sys.version_info < version and re.search(pattern, suspect, re.MULTILINE):
@@ -187,6 +187,8 @@ def _doubt(error: BaseException, depth: int = 0) -> str:
             return f"{name} is neither installed nor handed in"
         case ImportError() if not missing_name(error):
             return "a library could not be loaded"
+        case UnicodeDecodeError():
+            return "it may count on the text encoding of another system"
         case FileNotFoundError():
             return "it needs a file that the grader does not have"
         case PermissionError() | OSError(errno=errno.EFBIG | errno.EMFILE):

@@ -1,8 +1,8 @@
 """Inside a worker: run a submission's files, and say what became of each answer."""
 
+import ast
 import builtins
 import os
-import re
 import sys
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -15,10 +15,11 @@ from types import ModuleType
 from typing import Any
 
 from nnmech.grading.worker.diagnosis import SHARED, Failure, diagnose, missing_name
+from nnmech.grading.worker.findings import Run, finding, missing
 from nnmech.grading.worker.magics import Shell
 from nnmech.grading.worker.script import Statement, read_file
-from nnmech.grading.worker.slicing import Script
-from nnmech.grading.worker.submission import Rank, Submission, rank, slip_after
+from nnmech.grading.worker.slicing import Script, imports
+from nnmech.grading.worker.submission import Submission
 from nnmech.grading.worker.supervision import CpuTimer, OutOfTime
 
 #: A whole file may take this many times the limit on one statement.
@@ -33,7 +34,7 @@ class Program(MetaPathFinder, Loader):
         self._places = {place for file in submission.files.values() for place in file}
         self._answers: dict[str, tuple[Any, Path]] = {}
         self._path = list(sys.path)
-        self._whole = False
+        self._whole = self._skipped = False
         self._fatal: Mapping[str, Sequence[str]] = {}
         self._failed: list[tuple[set[str], Failure]] = []
         self._doubts: list[str] = []
@@ -57,12 +58,13 @@ class Program(MetaPathFinder, Loader):
         told of each statement before it runs.
         """
         self._whole, self._fatal, self._failed, self._doubts = whole, fatal, [], []
+        self._skipped = False
         submission = self._submission
         submission.lay_out()
         versions = submission.versions(names)
         sources = versions[version]
-        found = {n: self._missing(n, names) for n in names if n not in sources}
-        stands_alone, ran_all, notes = not submission.has_data, True, []
+        found = {n: missing(submission, n, names) for n in names if n not in sources}
+        stands_alone, notes = not submission.has_data, []
         for file in dict.fromkeys(sources.values()):
             script = submission.scripts[file]
             wanted = {n: names[n] for n in sources if sources[n] == file}
@@ -70,21 +72,21 @@ class Program(MetaPathFinder, Loader):
             binders = self._run(script, wanted, namespace, notify)
             for name, blank in wanted.items():
                 self._answers[name] = namespace.get(name), Path.cwd()
-                found[name] = self._state(script, name, blank, binders.get(name))
+                failures = [one for binds, one in self._failed if name in binds]
+                run = Run(namespace.get(name), binders.get(name), failures)
+                found[name] = finding(submission, script, name, blank, run)
             stands_alone &= script.stands_alone(wanted, submission.modules)
-            needed = script.needed_for(wanted, main=False)
-            ran_all &= len(needed) == len(script.statements)
-            ran_all &= not any(map(submission.is_imported, submission.files))
             slips = (s.unreadable for s in script.statements if s.place == file)
             if slip := next(filter(None, slips), None):
                 notes.append(f"Python cannot run {file} as it stands:\n{slip.error}")
-        written = (sources[n] for n in sources if found[n][0] in ("ready", "broken"))
+        written = (sources[n] for n in sources if found[n].state != "blank")
+        self._doubts += [one.failure.doubt for one in found.values()]
         return {
-            "found": found,
+            "found": {n: [s, w, f.hint, f.error] for n, (s, w, f) in found.items()},
             "source": " and ".join(dict.fromkeys(written)),
             "versions": len(versions),
             "stands_alone": stands_alone,
-            "ran_all": ran_all,
+            "ran_all": not self._skipped,
             "notes": notes,
             "doubts": list(dict.fromkeys(filter(None, self._doubts))),
         }
@@ -154,8 +156,8 @@ class Program(MetaPathFinder, Loader):
         sys.argv[:] = [PurePosixPath(file).name]
         invalidate_caches()
         # The student's `signal.py` comes before the one that this process has loaded.
-        hiding = {path.stem for path in folder.glob("*.py")} - {*SHARED, "__main__"}
-        for name in self._imported | hiding:
+        hiding = {p.stem for p in folder.glob("*.py") if submission.is_imported(p.name)}
+        for name in self._imported | (hiding - {*SHARED}):
             sys.modules.pop(name, None)
         module = ModuleType("__main__" if self._whole else "__answer__")
         module.__file__ = str(folder / sys.argv[0])
@@ -178,10 +180,9 @@ class Program(MetaPathFinder, Loader):
         binders, exited = {}, ""
         for statement in script.statements:
             binds = script.binds(statement)
-            if statement.under_main and not main:
-                continue
             if statement not in needed:
-                if not self._whole:
+                if not self._whole or (statement.under_main and not main):
+                    self._skipped = True
                     continue
                 if time.process_time() > latest:
                     self._doubts.append("A file took too long to be run to its end.")
@@ -190,28 +191,15 @@ class Program(MetaPathFinder, Loader):
             if statement.place == exited and binds <= namespace.keys():
                 continue
             before = {name: namespace.get(name) for name in wanted}
-            failure = statement.unreadable
-            if statement.where in self._fatal:
-                failure = Failure(*self._fatal[statement.where])
-            try:
-                if not failure:
-                    if notify:
-                        notify(statement.where)
-                    with self._timer.running() if notify else nullcontext():
-                        _execute(statement, namespace)
-            except BaseException as error:
-                if isinstance(error, OutOfTime) and not notify:
-                    raise
-                failure = self.explain(error)
-                if isinstance(error, SystemExit):
-                    exited = statement.place
-                elif isinstance(error, EOFError):
-                    doubt = f"{statement.where} needs what someone types."
-                    failure = failure._replace(doubt=doubt)
+            failure = self._execute(statement, namespace, notify)
             if failure:
                 self._failed.append((binds, failure))
-                if statement in needed:
-                    self._doubts.append(failure.doubt)
+                if failure.error.rpartition("\n")[2].startswith("SystemExit"):
+                    exited = statement.place
+            if statement in needed:
+                self._doubts.append(
+                    failure.doubt if failure else _did_without(statement)
+                )
             for name, earlier in before.items():
                 if callable(earlier) and not callable(namespace.get(name)):
                     # `rmse = rmse(a, b)` in a later cell is a slip, not a definition.
@@ -222,54 +210,39 @@ class Program(MetaPathFinder, Loader):
                     binders[name] = statement
         return binders
 
-    def _state(
-        self, script: Script, name: str, blank: str, binder: Statement | None
-    ) -> list[str]:
-        """The state, the place, the hint and the error of an answer that a file has."""
-        statements = [one for one in script.statements if name in script.binds(one)]
-        where = (binder or statements[-1]).where
-        after = slip_after(script, name)
-        slip = after and after.unreadable
-        written = binder and rank(binder, name, blank) > Rank.BLANK
-        if written and callable(self._answers[name][0]):
-            return ["ready", where, *([slip.hint, slip.error] if slip else ["", ""])]
-        failures = [failure for binds, failure in self._failed if name in binds]
-        if failure := failures[-1] if failures else slip:
-            hint = f"{name} could not be defined. {failure.hint}".strip()
-            self._doubts.append(failure.doubt)
-            return ["broken", where, hint, failure.error]
-        if binder and not written:
-            return ["blank", where, f"{name} has yet to be written.", ""]
-        if binder:
-            return ["broken", where, f"{name} is a variable here, not a function.", ""]
-        return ["broken", where, f"Running the file does not define {name}.", ""]
-
-    def _missing(self, name: str, names: Mapping[str, str]) -> list[str]:
-        """As `_state`, for an answer that no file defines."""
-        for statement in self._submission.unreadable():
-            slip = statement.unreadable
-            if slip and re.search(rf"\b{name}\b", statement.text):
-                self._doubts.append(slip.doubt)
-                return ["broken", statement.where, slip.hint, slip.error]
-        if place := self._submission.place_of_def(name):
-            self._doubts.append(f"{place} has {name} where the grader cannot call it.")
-            return ["broken", place, f"Define {name} at the top level of the file.", ""]
-        missing = f"There is no function called {name}."
-        if (similar := self._submission.similar(name, names)) and similar.node:
-            theirs = getattr(similar.node, "name", "")
-            return [
-                "broken",
-                similar.where,
-                f"{missing} Is {theirs} meant to be it?",
-                "",
-            ]
-        return ["missing", "", missing, ""]
+    def _execute(
+        self,
+        statement: Statement,
+        namespace: dict[str, Any],
+        notify: Callable[[str], None] | None,
+    ) -> Failure | None:
+        if statement.where in self._fatal:
+            return Failure(*self._fatal[statement.where])
+        if not statement.code:
+            return statement.unreadable
+        if notify:
+            notify(statement.where)
+        try:
+            with self._timer.running() if notify else nullcontext():
+                # With `await`, as a notebook allows it, the statement is a coroutine.
+                if (coroutine := eval(statement.code, namespace)) is not None:
+                    with suppress(StopIteration):
+                        while True:
+                            coroutine.send(None)
+        except EOFError as error:
+            doubt = f"{statement.where} needs what someone types."
+            return self.explain(error)._replace(doubt=doubt)
+        except BaseException as error:
+            if isinstance(error, OutOfTime) and not notify:
+                raise
+            return self.explain(error)
+        return None
 
 
-def _execute(statement: Statement, namespace: dict[str, Any]) -> None:
-    assert statement.code
-    # With `await`, as a notebook allows it, the statement is a coroutine.
-    if (coroutine := eval(statement.code, namespace)) is not None:
-        with suppress(StopIteration):
-            while True:
-                coroutine.send(None)
+def _did_without(statement: Statement) -> str:
+    """A doubt, if a `try` has hidden that a library is missing."""
+    for name in imports(statement) if isinstance(statement.node, ast.Try) else ():
+        package = name.partition(".")[0]
+        if package and package not in sys.modules and not PathFinder.find_spec(package):
+            return f"{statement.where} had to do without {package}."
+    return ""

@@ -5,6 +5,7 @@ import inspect
 import os
 import shlex
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -74,7 +75,8 @@ class Shell:
         elif name == "run":
             self._run(_path_in(line), caller.f_globals)
         elif name == "cd":
-            os.chdir(_path_in(line))
+            with suppress(OSError):  # Such as a folder of Colab's.
+                os.chdir(_path_in(line))
         return None
 
     def run_cell_magic(self, name: str, line: str, body: str) -> None:

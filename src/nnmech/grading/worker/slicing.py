@@ -16,8 +16,9 @@ _FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _COMPREHENSIONS = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 #: Through these, a statement can change anything without naming it.
 _FAR_REACHING = {
-    *("exec", "globals", "locals", "vars", "setattr", "get_ipython"),
-    *("exit", "quit", "SystemExit", "sys", "chdir", "builtins"),
+    *("exec", "eval", "globals", "locals", "vars", "setattr"),
+    *("run_line_magic", "run_cell_magic", "exit", "quit", "SystemExit"),
+    *("setrecursionlimit", "seterr", "set_option", "set_config", "getcontext"),
 }
 #: The names that unreadable lines were evidently meant to define.
 _MEANT = re.compile(
@@ -76,6 +77,7 @@ class Script:
         return not any(
             statement.under_main
             or _changeable(statement.node)
+            or self._names[statement].reads & _FAR_REACHING
             or any(name.split(".")[0] in modules for name in imports(statement))
             for statement in self.needed_for(wanted, main=True)
         )
@@ -131,7 +133,8 @@ def _names(statement: Statement) -> _Names:
     return _Names(set(_bound(node)), _read(node), set().union(*declared))
 
 
-def _bound(node: ast.AST) -> Iterator[str]:
+def _bound(node: ast.AST, own: bool = False) -> Iterator[str]:
+    """The names that `node` sets and, unless `own`, those of which it sets a part."""
     match node:
         case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
             yield name
@@ -141,11 +144,11 @@ def _bound(node: ast.AST) -> Iterator[str]:
             yield alias or name.partition(".")[0]
         case ast.Name(id=name, ctx=ast.Store()):
             yield name
-        case ast.Attribute(value=ast.Name(id=name), ctx=ast.Store()):
-            yield name
+        case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()) if not own:
+            yield from _owner(node)
         case _ if not isinstance(node, _FUNCTIONS | _COMPREHENSIONS):
             for child in ast.iter_child_nodes(node):
-                yield from _bound(child)
+                yield from _bound(child, own)
 
 
 def _read(node: ast.AST) -> set[str]:
@@ -162,7 +165,7 @@ def _read(node: ast.AST) -> set[str]:
         return set().union(*map(_read, ast.iter_child_nodes(node)))
     body = [node.body] if isinstance(node, ast.Lambda) else node.body
     local = {n.arg for n in ast.walk(node.args) if isinstance(n, ast.arg)}
-    local = local.union(*map(_bound_locally, body))
+    local = local.union(*(_bound(line, own=True) for line in body))
     local -= set().union(
         *(n.names for n in ast.walk(node) if isinstance(n, ast.Global))
     )
@@ -170,24 +173,25 @@ def _read(node: ast.AST) -> set[str]:
     return (set().union(*map(_read, body)) - local).union(*map(_read, header))
 
 
-def _bound_locally(node: ast.AST) -> set[str]:
-    altered = {
-        n.value.id
-        for n in ast.walk(node)
-        if isinstance(n, ast.Attribute)
-        and isinstance(n.ctx, ast.Store)
-        and isinstance(n.value, ast.Name)
-    }
-    return set(_bound(node)) - altered
+def _owner(node: ast.AST) -> Iterator[str]:
+    """The `a` of `a.b[0].c`."""
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    if isinstance(node, ast.Name):
+        yield node.id
 
 
 def _changeable(node: ast.stmt | None) -> bool:
     """Whether what a statement defines can be altered by merely passing it about."""
     match node:
+        case ast.FunctionDef(args=ast.arguments(defaults=values), decorator_list=marks):
+            return bool(marks) or not all(map(_is_constant, values))
         case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
-            fixed = ast.Constant | ast.Tuple | ast.BinOp | ast.UnaryOp | ast.Load
-            parts = ast.walk(value)
-            return not isinstance(value, ast.Lambda) and not all(
-                isinstance(part, fixed | ast.operator | ast.unaryop) for part in parts
-            )
-    return not isinstance(node, ast.FunctionDef | ast.Import | ast.ImportFrom | None)
+            return not isinstance(value, ast.Lambda) and not _is_constant(value)
+    return not isinstance(node, ast.Import | ast.ImportFrom | None)
+
+
+def _is_constant(value: ast.expr) -> bool:
+    fixed = ast.Constant | ast.Tuple | ast.BinOp | ast.UnaryOp | ast.Load
+    parts = ast.walk(value)
+    return all(isinstance(part, fixed | ast.operator | ast.unaryop) for part in parts)

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from difflib import get_close_matches
 from enum import IntEnum
@@ -34,11 +34,12 @@ class Submission:
     def __init__(self, files: Mapping[str, Mapping[str, str]]) -> None:
         self.files, self.root = files, Path.cwd()
         self._stored: set[str] = set()
-        self.has_data = False
+        self.has_data = False  #: Whether the code names a data file.
 
     def store(self, name: str, data: bytes) -> None:
         """Write a data file, or its next part."""
-        self.has_data = True
+        stem = PurePosixPath(name).stem
+        self.has_data |= any(stem in c for f in self.files.values() for c in f.values())
         self._write(name, data)
 
     def lay_out(self) -> None:
@@ -113,16 +114,6 @@ class Submission:
         }
         close = get_close_matches(_plain(name), defined, 1, 0.85)
         return defined[close[0]] if close else None
-
-    def unreadable(self) -> Iterator[Statement]:
-        for script in self.scripts.values():
-            yield from (one for one in script.statements if one.unreadable)
-
-    def place_of_def(self, name: str) -> str:
-        """Where the text has `def name`, at any depth, and whether or not it is run."""
-        pattern = re.compile(rf"^[ \t]*(def|class) +{name}\b", re.MULTILINE)
-        cells = (cell for file in self.files.values() for cell in file.items())
-        return next((place for place, code in cells if pattern.search(code)), "")
 
     def _rivals(self, name: str, blank: str) -> list[str]:
         """The files that have an answer, or else the one that comes nearest to it."""
