@@ -86,6 +86,7 @@ RIGHT_ANSWERS = {
     "set in main": f"K = None\n{WITH_K}{MAIN}    1 / 0\n    K = 1",
     "set by main()": f"K = 0\n{WITH_K}def f(): global K; K = 1\n{MAIN}    f()",
     "defined in main": f"{STUB}{MODULUS}{MAIN}    area = lambda b, h: b * h",
+    "second name": f"J = []\nA = J\nA.append(1)\nK = len(J)\n{WITH_K}",
     "exec": f"K = 2\nJ = 1\nexec('K = J')\n{WITH_K}",
     "eval": "K = 1\n" + WITH_K.replace("K", "eval('K')"),
     "default": "def k(v=[]): v.append(1); return len(v) > 1\nk()\n"

@@ -19,8 +19,9 @@ from typing import NoReturn
 from nnmech.grading.sandbox.audit_hook import refuse_by_audit
 from nnmech.grading.sandbox.limits import Isolation, Limits
 from nnmech.grading.sandbox.wire import Channel
-from nnmech.grading.worker.libraries import import_shared
+from nnmech.grading.worker.libraries import import_shared, libraries_for
 from nnmech.grading.worker.serving import Worker
+from nnmech.grading.worker.submission import Submission
 
 
 def main() -> None:
@@ -34,6 +35,7 @@ def main() -> None:
     confinement = Confinement(isolation)
     control = socket.socket(fileno=os.dup(0))
     import_module("numpy.random")
+    _rehearse()
     while True:
         gc.freeze()  # Or each worker's collector would copy every page that it shares.
         request, pipes, _, _ = socket.recv_fds(control, 2**16, 2)
@@ -53,6 +55,17 @@ def main() -> None:
             case _:
                 os._exit(0)
         control.send(str(reply).encode())
+
+
+def _rehearse() -> None:
+    """Read a file once here, so that no worker pays for Python's first time at it."""
+    code = (
+        "import numpy as np\ndef f(x, k=1):\n    return [np.sum(x[k:]) + 1 for _ in x]"
+    )
+    for _ in range(10):
+        submission = Submission({"rehearsal": {"rehearsal": code}})
+        submission.versions({"f": ""})
+        libraries_for(submission, {"f": ""}, whole=False, may_ask=False)
 
 
 def _work(

@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import nullcontext, suppress
-from importlib import import_module, invalidate_caches
+from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path, PurePosixPath
@@ -154,9 +154,11 @@ class Program(MetaPathFinder, Loader):
         inside = [str(one) for one in nearby if one.is_relative_to(submission.root)]
         sys.path[:] = [str(folder), *self._path, *inside]
         sys.argv[:] = [PurePosixPath(file).name]
-        invalidate_caches()
+        for entry in inside:  # Files may have been written since Python last looked.
+            sys.path_importer_cache.pop(entry, None)
         # The student's `signal.py` comes before the one that this process has loaded.
-        hiding = {p.stem for p in folder.glob("*.py") if submission.is_imported(p.name)}
+        hiding = {p.stem for p in folder.iterdir() if p.suffix == ".py"}
+        hiding = {stem for stem in hiding if submission.is_imported(stem)}
         for name in self._imported | (hiding - {*SHARED}):
             sys.modules.pop(name, None)
         module = ModuleType("__main__" if self._whole else "__answer__")

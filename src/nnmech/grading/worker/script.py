@@ -15,6 +15,7 @@ from nnmech.grading.worker import magics
 from nnmech.grading.worker.diagnosis import Failure, syntax_failure
 
 _TOP_LEVEL = re.compile(r"(?!(else|elif|except|finally)\b)[^\W\d]|@")
+_LINE_END = re.compile(r"\r\n|\r|\n")
 _ESCAPED = re.compile(r"^\s*[%!]", re.MULTILINE)
 #: Annotations stay unevaluated, so a wrong one cannot cost a right answer.
 _FLAGS = __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
@@ -54,7 +55,7 @@ def read_file(name: str, cells: Mapping[str, str]) -> list[Statement]:
 
 
 def _lines(code: str) -> list[str]:
-    return re.split(r"\r\n|\r|\n", code)
+    return _LINE_END.split(code)
 
 
 @lru_cache(maxsize=1024)

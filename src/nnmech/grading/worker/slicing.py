@@ -76,7 +76,7 @@ class Script:
         """
         return not any(
             statement.under_main
-            or _changeable(statement.node)
+            or (_changeable(statement.node) and not _only_names_a_value(statement.node))
             or self._names[statement].reads & _FAR_REACHING
             or any(name.split(".")[0] in modules for name in imports(statement))
             for statement in self.needed_for(wanted, main=True)
@@ -187,8 +187,17 @@ def _changeable(node: ast.stmt | None) -> bool:
         case ast.FunctionDef(args=ast.arguments(defaults=values), decorator_list=marks):
             return bool(marks) or not all(map(_is_constant, values))
         case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
-            return not isinstance(value, ast.Lambda) and not _is_constant(value)
+            # Under a second name, a thing is as changeable as under its first.
+            return not (isinstance(value, ast.Lambda | ast.Name) or _is_constant(value))
     return not isinstance(node, ast.Import | ast.ImportFrom | None)
+
+
+def _only_names_a_value(node: ast.stmt | None) -> bool:
+    """Such as `act = np.tanh` or `POWERS = np.array([1, 2])`, which compute nothing."""
+    calls = (n.func for n in ast.walk(node) if isinstance(n, ast.Call)) if node else ()
+    return isinstance(node, ast.Assign) and all(
+        isinstance(called, ast.Attribute) and called.attr == "array" for called in calls
+    )
 
 
 def _is_constant(value: ast.expr) -> bool:

@@ -16,6 +16,9 @@ from nnmech.grading.worker.slicing import Script
 
 #: What a course site or a browser adds to a name: `-1`, ` (1)`, or `.txt` after `.py`.
 _ADDED = re.compile(r"(-\d|-[0-9a-f-]{36}| ?\(\d+\))(?=\.\w+$)|(?<=\.py)\.txt$")
+_IMPORT = re.compile(r"(?:import|from|%run) (.*)")
+_WORD = re.compile(r"\w+")
+_OPENINGS = ("def ", "class ", "if __")
 _MOST_VERSIONS = 100
 
 
@@ -81,10 +84,13 @@ class Submission:
         return {"", *(part for n in names for part in (*n.parent.parts, n.stem))}
 
     def is_imported(self, name: str) -> bool:
-        stem = re.escape(PurePosixPath(_ADDED.sub("", name)).stem)
-        others = (file for n, file in self.files.items() if n != name)
-        pattern = rf"(import|from|%run) .*\b{stem}\b"
-        return any(re.search(pattern, code) for f in others for code in f.values())
+        """Whether another file seems to import or run this one."""
+        stem = PurePosixPath(_ADDED.sub("", name)).stem
+        others = (
+            code for n, f in self.files.items() if n != name for code in f.values()
+        )
+        lines = (line for code in others for line in _IMPORT.findall(code))
+        return any(stem in _WORD.findall(line) for line in lines)
 
     def versions(self, names: Mapping[str, str]) -> list[dict[str, str]]:
         """Each way to take `names` from the files, as the file for each name.
@@ -159,7 +165,7 @@ def slip_after(script: Script, name: str) -> Statement | None:
         if isinstance(statement.node, ast.FunctionDef | ast.ClassDef):
             definition = statement if statement.node.name == name else None
             slip = None if definition else slip
-        elif statement.under_main or re.match(r"def |class |if __", statement.text):
+        elif statement.under_main or statement.text.startswith(_OPENINGS):
             definition = None
         elif (
             statement.unreadable and definition and definition.place == statement.place
