@@ -1,19 +1,29 @@
-"""Which statements of a file an answer depends on. No others are run.
+"""Which statements of a file an answer depends on, for a quick first try.
 
 A notebook is mostly experiments, plots and full-size training runs. Leaving those out
-makes a check quick, and independent of whatever goes wrong in them.
+makes a check quick. Where that may have cost points, the whole file is run as well.
 """
 
 import ast
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from nnmech.grading.worker.script import Statement
 
-_MAIN = "__name__ == '__main__'"
 _FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _COMPREHENSIONS = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+#: Through these, a statement can change anything without naming it.
+_FAR_REACHING = {
+    *("exec", "eval", "globals", "locals", "vars", "setattr"),
+    *("run_line_magic", "run_cell_magic", "exit", "quit", "SystemExit"),
+    *("setrecursionlimit", "seterr", "set_option", "set_config", "getcontext"),
+}
+#: The names that unreadable lines were evidently meant to define.
+_MEANT = re.compile(
+    r"^\s*(?:def|class)\s+(\w+)|^(\w+)\s*=|^(?:from|import)\b(.*)", re.M
+)
 
 
 @dataclass
@@ -27,77 +37,62 @@ class Script:
     """The statements of one file, with the global names that each one touches."""
 
     def __init__(self, statements: Sequence[Statement]) -> None:
-        self.statements: list[Statement] = []
-        self._under_main: set[int] = set()  # Those under `if __name__ == "__main__":`.
-        for statement in statements:
-            node = statement.node
-            if isinstance(node, ast.If) and ast.unparse(node.test) == _MAIN:
-                for inner in node.body:
-                    self._under_main.add(len(self.statements))
-                    self.statements.append(
-                        Statement(statement.place, inner.lineno, inner)
-                    )
-            else:
-                self.statements.append(statement)
-        self._names = [_names(statement) for statement in self.statements]
-        # The main block counts only for a name that nothing else defines.
-        outside = (n for i, n in enumerate(self._names) if i not in self._under_main)
-        self._bound_outside_main: set[str] = set().union(
-            *(names.binds for names in outside)
-        )
-        for number in self._under_main:
-            self._names[number].binds -= self._bound_outside_main
+        self.statements = statements
+        self._names = {statement: _names(statement) for statement in statements}
 
-    def definition(self, name: str, blank: str) -> tuple[int, Statement] | None:
-        """The last statement to define `name`, ranked by how much it is an answer.
-
-        The starter's `blank` ranks 0, an import or a variable 1, and a function 2.
-        """
-        found = None
-        for statement, names in zip(self.statements, self._names, strict=True):
-            if name in names.binds:
-                rank = _rank(statement, blank)
-                if rank != 1 or found is None or found[0] < 2:
-                    found = rank, statement
-        return found
+    def binds(self, statement: Statement) -> set[str]:
+        return self._names[statement].binds
 
     @property
     def names(self) -> set[str]:
         """Everything that the file defines."""
-        return set().union(*(names.binds for names in self._names))
+        return set().union(*(names.binds for names in self._names.values()))
 
-    @property
+    @cached_property
     def mentions(self) -> set[str]:
         """Every word that could name something in another of the student's files."""
         nodes = (n for s in self.statements if s.node for n in ast.walk(s.node))
         fields = ("id", "attr", "name")
         return {getattr(node, field, "") for node in nodes for field in fields}
 
-    def needed_for(self, wanted: Iterable[str]) -> list[Statement]:
-        """The statements that define `wanted` or may change what they use, in order."""
-        needed, chosen = {*wanted, "*"}, set[int]()
-        while (
-            more := {i for i, e in enumerate(self._all_effects) if e & needed} - chosen
-        ):
+    def needed_for(self, wanted: Iterable[str], main: bool) -> list[Statement]:
+        """The statements that define `wanted` or may change what they use, in order.
+
+        Those of the main block are left out unless `main`.
+        """
+        effects = {
+            s: e for s, e in self._all_effects.items() if main or not s.under_main
+        }
+        needed, chosen = {*wanted, "*"}, set[Statement]()
+        while more := {s for s, e in effects.items() if e & needed} - chosen:
             chosen |= more
-            needed = needed.union(*(self._names[i].reads for i in more))
-        return [self.statements[i] for i in sorted(chosen)]
+            needed = needed.union(*(self._names[s].reads for s in more))
+        return [statement for statement in self.statements if statement in chosen]
+
+    def stands_alone(self, wanted: Collection[str], modules: Collection[str]) -> bool:
+        """Whether `wanted` rest on definitions, constants and libraries, and no more.
+
+        Then the rest of the file cannot matter. `modules` are the student's own.
+        """
+        return not any(
+            statement.under_main
+            or (_changeable(statement.node) and not _only_names_a_value(statement.node))
+            or self._names[statement].reads & _FAR_REACHING
+            or any(name.split(".")[0] in modules for name in imports(statement))
+            for statement in self.needed_for(wanted, main=True)
+        )
 
     @cached_property
-    def _all_effects(self) -> list[set[str]]:
-        pairs = list(zip(self.statements, self._names, strict=True))
+    def _all_effects(self) -> dict[Statement, set[str]]:
+        pairs = self._names.items()
         changeable = set().union(*(n.binds for s, n in pairs if _changeable(s.node)))
-        effects = [self._effects(s, n, changeable) for s, n in pairs]
-        return [
-            e - self._bound_outside_main if i in self._under_main else e
-            for i, e in enumerate(effects)
-        ]
+        return {s: self._effects(s, n, changeable) for s, n in pairs}
 
     @cached_property
     def _code(self) -> dict[str, _Names]:
         """For each name, what all the statements that define it touch."""
         merged: dict[str, _Names] = {}
-        for names in self._names:
+        for names in self._names.values():
             for name in names.binds:
                 entry = merged.setdefault(name, _Names({name}, set(), set()))
                 entry.reads |= names.reads
@@ -114,20 +109,34 @@ class Script:
             called = [self._code[name] for name in waiting & self._code.keys()]
             declared = declared.union(*(other.declares for other in called))
             waiting = set().union(*(other.reads for other in called)) - reached
+        if reached & _FAR_REACHING:
+            declared.add("*")
         return names.binds | declared | (reached & changeable)
+
+
+def imports(statement: Statement) -> Iterator[str]:
+    """The full name of all that it imports. A relative one starts with a dot."""
+    for node in ast.walk(statement.node) if statement.node else ():
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = "." * node.level + (node.module or "")
+            yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
 def _names(statement: Statement) -> _Names:
     node = statement.node
     if node is None:
-        return _Names(statement.meant, set(), set())
+        meant = " ".join(map(" ".join, _MEANT.findall(statement.text)))
+        return _Names(set(re.findall(r"\w+|\*", meant)), set(), set())
     declared = (n.names for n in ast.walk(node) if isinstance(n, ast.Global))
     return _Names(set(_bound(node)), _read(node), set().union(*declared))
 
 
-def _bound(node: ast.AST) -> Iterator[str]:
+def _bound(node: ast.AST, own: bool = False) -> Iterator[str]:
+    """The names that `node` sets and, unless `own`, those of which it sets a part."""
     match node:
-        case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
             yield name
         case ast.ImportFrom(module="__future__"):
             yield "*"
@@ -135,24 +144,28 @@ def _bound(node: ast.AST) -> Iterator[str]:
             yield alias or name.partition(".")[0]
         case ast.Name(id=name, ctx=ast.Store()):
             yield name
-        case ast.Attribute(value=ast.Name(id=name), ctx=ast.Store()):
-            yield name
+        case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()) if not own:
+            yield from _owner(node)
         case _ if not isinstance(node, _FUNCTIONS | _COMPREHENSIONS):
             for child in ast.iter_child_nodes(node):
-                yield from _bound(child)
+                yield from _bound(child, own)
 
 
 def _read(node: ast.AST) -> set[str]:
     """The names that `node` looks up, less the local variables of its functions."""
     if isinstance(node, ast.Name):
         return {node.id} if isinstance(node.ctx, ast.Load) else set()
+    if isinstance(node, ast.Attribute) and node.attr in _FAR_REACHING:
+        return {node.attr} | _read(node.value)
+    if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
+        return {node.target.id} | _read(node.value)
     if isinstance(node, ast.Global):
         return set(node.names)
     if not isinstance(node, _FUNCTIONS):
         return set().union(*map(_read, ast.iter_child_nodes(node)))
     body = [node.body] if isinstance(node, ast.Lambda) else node.body
     local = {n.arg for n in ast.walk(node.args) if isinstance(n, ast.arg)}
-    local = local.union(*map(_bound_locally, body))
+    local = local.union(*(_bound(line, own=True) for line in body))
     local -= set().union(
         *(n.names for n in ast.walk(node) if isinstance(n, ast.Global))
     )
@@ -160,35 +173,34 @@ def _read(node: ast.AST) -> set[str]:
     return (set().union(*map(_read, body)) - local).union(*map(_read, header))
 
 
-def _bound_locally(node: ast.AST) -> set[str]:
-    altered = {
-        n.value.id
-        for n in ast.walk(node)
-        if isinstance(n, ast.Attribute)
-        and isinstance(n.ctx, ast.Store)
-        and isinstance(n.value, ast.Name)
-    }
-    return set(_bound(node)) - altered
+def _owner(node: ast.AST) -> Iterator[str]:
+    """The `a` of `a.b[0].c`."""
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    if isinstance(node, ast.Name):
+        yield node.id
 
 
 def _changeable(node: ast.stmt | None) -> bool:
     """Whether what a statement defines can be altered by merely passing it about."""
     match node:
+        case ast.FunctionDef(args=ast.arguments(defaults=values), decorator_list=marks):
+            return bool(marks) or not all(map(_is_constant, values))
         case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
-            fixed = ast.Constant | ast.Tuple | ast.BinOp | ast.UnaryOp | ast.Load
-            parts = ast.walk(value)
-            return not isinstance(value, ast.Lambda) and not all(
-                isinstance(part, fixed | ast.operator | ast.unaryop) for part in parts
-            )
-    return not isinstance(node, ast.FunctionDef | ast.Import | ast.ImportFrom | None)
+            # Under a second name, a thing is as changeable as under its first.
+            return not (isinstance(value, ast.Lambda | ast.Name) or _is_constant(value))
+    return not isinstance(node, ast.Import | ast.ImportFrom | None)
 
 
-def _rank(statement: Statement, blank: str) -> int:
-    match node := statement.node:
-        case ast.FunctionDef(body=body):
-            code = body[1:] if ast.get_docstring(node) else body
-            empty = all(isinstance(line, ast.Pass | ast.Raise) for line in code)
-            return 0 if empty or ast.unparse(node) == blank else 2
-        case None:
-            return 2 if statement.meant_as_function else 1
-    return 2 if isinstance(getattr(node, "value", None), ast.Lambda) else 1
+def _only_names_a_value(node: ast.stmt | None) -> bool:
+    """Such as `act = np.tanh` or `POWERS = np.array([1, 2])`, which compute nothing."""
+    calls = (n.func for n in ast.walk(node) if isinstance(n, ast.Call)) if node else ()
+    return isinstance(node, ast.Assign) and all(
+        isinstance(called, ast.Attribute) and called.attr == "array" for called in calls
+    )
+
+
+def _is_constant(value: ast.expr) -> bool:
+    fixed = ast.Constant | ast.Tuple | ast.BinOp | ast.UnaryOp | ast.Load
+    parts = ast.walk(value)
+    return all(isinstance(part, fixed | ast.operator | ast.unaryop) for part in parts)
