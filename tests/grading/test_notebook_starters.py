@@ -82,3 +82,15 @@ def test_the_full_size_run_keeps_its_indentation(tmp_path, capsys, margin):
     for cell in answer_cells(exercise)[:2]:
         exec(cell["source"], namespace)
     assert capsys.readouterr().out.startswith("6\nWrite your answer")
+
+
+def test_the_cell_takes_along_the_students_modules_and_data(tmp_path):
+    (exercise,) = write_exercise(tmp_path / "private")
+    tools = (
+        "from pathlib import Path\nSIX = float((Path('data') / 'six.txt').read_text())"
+    )
+    write(tmp_path, {"tools/shape.py": tools, "data/six.txt": "6"})
+    answer = "from tools.shape import SIX\n" + RIGHT.replace("6", "SIX")
+    cells = answer, answer_cells(exercise, "private")[-1]["source"]
+    notebook = nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, cells)])
+    assert "Total: 3/3" in run(notebook, tmp_path)[-1]
