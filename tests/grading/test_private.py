@@ -1,11 +1,12 @@
 """Private exercises: what a hand-out holds, and that it works without its source."""
 
+import json
 import shutil
 from textwrap import dedent
-from zipfile import ZipFile
 
 import pytest
 
+from nnmech.grading.course import autograder
 from nnmech.grading.course.handout import write_handout
 from nnmech.grading.exercise import find_exercises
 from nnmech.grading.starters import write_starters
@@ -13,6 +14,7 @@ from tests.grading.course import (
     ADDED,
     CHECKS,
     RIGHT,
+    checks_of,
     nnmech,
     score,
     write,
@@ -75,6 +77,8 @@ def test_class(answer, solution):
     for _ in range(2):
         expect(theirs.predict(2), ours.predict(2))
         theirs.stiffen(), ours.stiffen()
+    theirs.stiffness = ours.stiffness = 5
+    expect(theirs.predict(2), ours.predict(2))
 
 class TestModel:
     def test_fit(self, answer, solution, rng):
@@ -122,10 +126,8 @@ def test_hidden_checks_count_but_stay_at_home(private, hand_out, launcher, tmp_p
     exercises = private(files=files | {"worked.md": "7.125", "notes.txt": "7.125"})
     narrow = RIGHT.replace("b * h\n", "b * min(h, 99)\n")
     assert [score(exercises, launcher, c).total for c in (RIGHT, narrow)] == [7, 3]
-    zipped = nnmech("gradescope", "--from=private", "--out=a.zip", cwd=tmp_path)
-    assert "points to 7" in zipped.stdout
-    with ZipFile(tmp_path / "a.zip") as archive:
-        assert {f"exercises/section/{name}" for name in files} < {*archive.namelist()}
+    checks = checks_of(score(exercises, launcher, narrow))
+    assert [check.hidden for check in checks] == [False, False, True]
 
     (handout,) = hand_out(exercises)
     received = contents(handout.folder)
@@ -134,6 +136,17 @@ def test_hidden_checks_count_but_stay_at_home(private, hand_out, launcher, tmp_p
     write(tmp_path, {"mine.py": narrow})
     said = nnmech("check", "mine.py", "--from=out", cwd=tmp_path).stdout
     assert "not your whole mark. section has further points: 4 for checks" in said
+
+
+def test_gradescope_holds_hidden_checks_back(confinable, private, tmp_path):
+    private(files={"hidden_checks.py": HIDDEN, "data/secret.txt": "7.125"})
+    zipped = nnmech("gradescope", "--from=private", "--out=a.zip", cwd=tmp_path)
+    assert "points to 7" in zipped.stdout
+    shutil.unpack_archive(tmp_path / "a.zip", tmp_path / "source")
+    autograder.run(write(tmp_path, {"submission/mine.py": RIGHT}))
+    results = json.loads((tmp_path / "results/results.json").read_bytes())
+    shown = [test["visibility"] for test in results["tests"]]
+    assert (results["score"], shown) == (7, ["visible", "visible", "after_published"])
 
 
 READS = {
@@ -197,7 +210,9 @@ def test_classes_functions_and_models_are_answers(private, hand_out, launcher):
     right = exercises[0].solution
     assert [*exercises[0].functions] == ["Spring", "fit", "in_series"]
     exec(exercises[0].starter, {})
-    answers = right, right.replace("*= 2", "*= 3"), right.replace("u**2 / 2", "u**2")
+    polynomial = "np.poly1d([stiffness / 2, 0, 0])"
+    right = right.replace("lambda u: stiffness * u**2 / 2", polynomial)
+    answers = right, right.replace("*= 2", "*= 3"), right.replace("/ 2, 0", ", 0")
 
     def outcomes(chosen):
         results = (score(chosen, launcher, code).exercises[0] for code in answers)
@@ -243,7 +258,7 @@ def test_area(answer, solution):
     handouts = hand_out(exercises)
     write_starters(handouts, work)
     assert contents(work)["data/fill.txt"] == b"0.5"
-    write(tmp_path, {"work/section.py": right, "alone/section.py": right})
+    write(tmp_path, {"work/section.py": right, "alone/below/section.py": right})
     for folder in "work", "alone":
         said = nnmech("check", folder, "--from=out", cwd=tmp_path).stdout
         assert "Total: 1/1" in said

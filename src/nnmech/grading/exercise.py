@@ -3,12 +3,12 @@
 import ast
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from nnmech.grading.questions import Question, read_questions
@@ -72,6 +72,15 @@ class Exercise:
             if path.is_file()
             and not any(part[0] == "." or part == "__pycache__" for part in name.parts)
         }
+
+    def given_beside(self, scripts: Collection[str]) -> dict[str, bytes]:
+        """The given files in each folder of `scripts`, unless they are among them."""
+        placed = {
+            str(folder / name): path
+            for name, path in self.given.items()
+            for folder in {PurePosixPath(script).parent for script in scripts}
+        }
+        return {n: path.read_bytes() for n, path in placed.items() if n not in scripts}
 
     @cached_property
     def manifest(self) -> dict[str, Any]:

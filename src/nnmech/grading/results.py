@@ -27,6 +27,7 @@ class CheckResult:
     error: str = ""
     printed: str = ""
     hint: str = ""
+    hidden: bool = False  #: Whether it is kept out of the hand-out.
 
     @property
     def points(self) -> float:

@@ -81,6 +81,13 @@ class Kept:
             raise AttributeError(name)
         return self._ask([name, *_outline(self)], lambda target: getattr(target, name))
 
+    def __setattr__(self, name: str, value: object) -> None:
+        if name.startswith("_"):
+            super().__setattr__(name, value)
+        else:
+            outline = [f"{name} =", *_outline((self, value))]
+            self._ask(outline, lambda target: setattr(target, name, deepcopy(value)))
+
     def __deepcopy__(self, memo: object) -> Any:
         """As an argument of the solution, it is the object itself."""
         return self._source.objects.get(self._key, self)

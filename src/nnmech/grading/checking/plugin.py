@@ -61,6 +61,7 @@ def answer(request: pytest.FixtureRequest, _exercise: Exercise) -> Iterator[Answ
     client = given or WorkerClient(
         request.getfixturevalue("_launcher"),
         as_files("solution.py", _exercise.read("solution.py")),
+        _exercise.given_beside(["solution.py"]),
     )
     without = [
         name for mark in request.node.iter_markers("without") for name in mark.args

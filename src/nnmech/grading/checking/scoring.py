@@ -1,6 +1,7 @@
 """Score submissions with pytest, which collects the checks once for all of them."""
 
 import inspect
+from collections import ChainMap
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ from nnmech.grading.checking.connection import Loaded
 from nnmech.grading.checking.oracle import HANDOUT_SEED, Oracle
 from nnmech.grading.checking.proxy import Files, WorkerClient, as_files
 from nnmech.grading.checking.session import Runner, with_runner
-from nnmech.grading.exercise import Exercise
+from nnmech.grading.exercise import HIDDEN_CHECKS, Exercise
 from nnmech.grading.expectations import CheckFailed, show
 from nnmech.grading.results import CheckResult, ExerciseResult, Report
 from nnmech.grading.sandbox.launching import GraderFault, Launcher
@@ -65,8 +66,10 @@ class Scorer:
     def score_work(self, work: Work, only: Exercise | None = None) -> Report:
         """As `score`, with a student's data files and those that could not be read."""
         chosen = [only] if only else self._checks
+        given = ChainMap(*(one.given_beside(work.files) for one in chosen))
+        data = {**given, **work.data}
         try:
-            with closing(WorkerClient(self._launcher, work.files, work.data)) as client:
+            with closing(WorkerClient(self._launcher, work.files, data)) as client:
                 attempts = {one: self._best(one, client) for one in chosen}
         finally:
             self._launcher.empty_scratch()
@@ -127,7 +130,8 @@ class Scorer:
         client: WorkerClient,
     ) -> CheckResult:
         mark = item.get_closest_marker("points")
-        result = CheckResult(_title(item), mark.args[0] if mark else 1, "passed")
+        points, hidden = mark.args[0] if mark else 1, item.path.name == HIDDEN_CHECKS
+        result = CheckResult(_title(item), points, "passed", hidden=hidden)
         error = self._run(item, following, client)
         if error is None:
             return result
@@ -159,7 +163,8 @@ class Scorer:
             return result
         if item not in self._solution_errors:
             files = as_files("solution.py", exercise.solution)
-            with closing(WorkerClient(self._launcher, files)) as client:
+            data = exercise.given_beside(files)
+            with closing(WorkerClient(self._launcher, files, data)) as client:
                 error = self._run(item, None, client)
             self._launcher.empty_scratch()
             flaw = f"The solution fails it too. {type(error).__name__}: {error}"

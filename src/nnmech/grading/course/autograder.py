@@ -52,7 +52,7 @@ def _results(report: Report) -> dict[str, object]:
             "status": check.outcome,
             "output": "\n".join(details(check)),
             "output_format": "text",
-            "visibility": "visible",
+            "visibility": "after_published" if check.hidden else "visible",
         }
         for exercise in report.exercises
         for check in exercise.checks

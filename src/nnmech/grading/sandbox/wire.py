@@ -76,6 +76,8 @@ def pack(value: Any, keep: Callable[[Any], object]) -> Any:
             return {"table": [each(value.columns), each(columns)]}
         if isinstance(value, pandas.Series) and value.index.inferred_type == "string":
             return pack(value.to_dict(), keep)
+    if isinstance(value, np.poly1d):  # Both a function and its coefficients.
+        return {"polynomial": pack(value.coefficients, keep)}
     if hasattr(kind, "__array__") or hasattr(kind, "toarray"):
         array = np.asarray(value.toarray() if hasattr(kind, "toarray") else value)
         if array.nbytes > LARGEST_MESSAGE:
@@ -124,6 +126,8 @@ def unpack(data: Any, fetch: Callable[[Any], object]) -> Any:
             return _named_tuple(*fields)(*each(items))
         case {"dict": [list(keys), list(values)]}:
             return dict(zip(each(keys), each(values), strict=True))
+        case {"polynomial": {"array": _} as coefficients}:
+            return np.poly1d(unpack(coefficients, fetch))
         case {"namespace": fields}:
             return SimpleNamespace(**unpack(fields, fetch))
         case {"table": [list(names), list(columns)]}:
