@@ -14,6 +14,7 @@ import pytest
 
 from nnmech.cli import main
 from nnmech.grading.course.classroom import grade_class
+from nnmech.grading.course.ledger import Ledger
 from nnmech.grading.course.roster import open_class
 from nnmech.grading.exercise import find_exercises
 from nnmech.grading.sandbox import limits
@@ -32,7 +33,9 @@ from tests.grading.test_roster import CANVAS, zipped
 
 def grades(out):
     with (out / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
-        return {row.pop("student"): list(row.values()) for row in csv.DictReader(file)}
+        return {
+            row.pop("student"): list(row.values())[:3] for row in csv.DictReader(file)
+        }
 
 
 def test_start_then_check(tmp_path):
@@ -90,7 +93,7 @@ def test_grade_a_class(confinable, section, tmp_path):
     assert result.returncode == 0
     assert "6/6" in result.stderr
     assert grades(out) == {
-        "<b>": ["0", "0", "needs a look"],
+        "<b>": ["", "", "needs a look"],
         "'=1+1": ["2", "2", "graded"],
         "blank": ["0", "0", "no answers"],
         "doejane": ["2", "2", "graded"],
@@ -102,7 +105,7 @@ def test_grade_a_class(confinable, section, tmp_path):
     assert not re.search("<script|<b>", "".join(pages.values()))
     assert "&lt;script&gt;" in pages["1_1.html"]
     assert re.search(r"3 of 4.*1 × Multiply them", pages["summary.html"], re.DOTALL)
-    assert "jm,A,8,20,80" in (out / "gradebook.csv").read_text(encoding="utf-8")
+    assert "jdoe,A,13.33\n" in (out / "gradebook.csv").read_text(encoding="utf-8")
 
     seed = (out / "seed.txt").read_text().strip()
     own = nnmech("check", "a.py", *common, "--seed", seed, "--json", cwd=tmp_path)
@@ -134,7 +137,7 @@ def test_an_interrupted_run_loses_nothing(confinable, section, tmp_path, stop):
 
     # An earlier result is used again, as this mark shows, unless the files changed.
     kept = out / "results/ann.json"
-    kept.write_text(kept.read_text().replace("A section", "Marked"))
+    kept.write_text(kept.read_text().replace('"Area"', '"Marked"'))
     write(tmp_path, {"in/bo.py": ADDED})
     assert nnmech(*arguments, cwd=tmp_path).returncode == 0
     assert "Marked" in (out / "feedback/ann.html").read_text(encoding="utf-8")
@@ -160,7 +163,7 @@ def test_a_scorer_that_dies_is_a_status_and_the_class_goes_on(tmp_path, monkeypa
     write(tmp_path, {"in/ann.py": ADDED, "in/bo.py": RIGHT})
     out, isolation = tmp_path / "out", limits.Isolation(confine=False, fork=False)
     with open_class(tmp_path / "in", out) as students:
-        grade_class(students, exercises, out, 0, isolation, jobs=1)
+        grade_class(students, exercises, Ledger(out), 0, isolation, 1, source=tmp_path)
     assert grades(out) == {"ann": ["", "", "grader fault"], "bo": ["4", "4", "graded"]}
 
 

@@ -9,10 +9,11 @@ import pytest
 
 from nnmech.grading import uploads
 from nnmech.grading.course.gradebook import Gradebook
-from nnmech.grading.course.records import Row
-from nnmech.grading.course.roster import Student, open_class
+from nnmech.grading.course.ledger import HandIn, Ledger
+from nnmech.grading.course.marks import Mark
+from nnmech.grading.course.roster import open_class
 from nnmech.grading.uploads import from_disk, read_work
-from tests.grading.course import RIGHT, write
+from tests.grading.course import ADDED, AREA, MODULUS, RIGHT, write
 
 
 def zipped(files, method=ZIP_DEFLATED):
@@ -24,7 +25,7 @@ def zipped(files, method=ZIP_DEFLATED):
 
 
 def read_class(path):
-    with open_class(path, path / "out") as students:
+    with open_class(path, path / "out", ("area", "modulus")) as students:
         return {s.name: (s.id, list(read_work(s.uploads).files)) for s in students}
 
 
@@ -43,7 +44,7 @@ LAYOUTS = {
         "liwei_13_903_a.py LATE_anon_x7Kq_904_a.py roemax_14_text.html",
         {
             "anon x7Kq": ("x7Kq", ["a.py"]),
-            "doejane": ("11", ["hw_1.py", "hw_1-1.py"]),
+            "doejane": ("11", ["hw_1-1.py"]),
             "liwei (12)": ("12", ["a.py"]),
             "liwei (13)": ("13", ["a.py"]),
             "roemax": ("14", []),
@@ -54,11 +55,41 @@ LAYOUTS = {
         "Cy_9_assignsubmission_file_c_1.py Cy_9_assignsubmission_onlinetext_/t.html",
         {"Bo": ("8", ["b.py"]), "Cy": ("9", ["c_1.py"]), "Zoë-Ng": ("7", ["a.py"])},
     ),
-    "only like canvas": (
-        "hw_1_2_ann.py hw_1_2_bo.py",
-        {name: ("", [f"{name}.py"]) for name in ("hw_1_2_ann", "hw_1_2_bo")},
+    "canvas groups": (
+        "ann_101_900_a.py bo_102_900_a.py red_1_103_901_a.py red_2_104_902_a.py "
+        "cy_105_903_2024001_a.py",
+        {
+            "ann": ("101", ["a.py"]),
+            "bo": ("102", ["a.py"]),
+            "cy": ("105", ["2024001_a.py"]),
+            "red_1": ("103", ["a.py"]),
+            "red_2": ("104", ["a.py"]),
+        },
+    ),
+    "one student from canvas": (
+        "ann_101_900_hw.py ann_101_901_beam.py",
+        {"ann": ("101", ["beam.py", "hw.py"])},
+    ),
+    "blackboard": (
+        "HW_1_a_lee_attempt_2027-03-01-10-00-00_old.py "
+        "HW_1_a_lee_attempt_2027-03-02-09-00-00_new.py "
+        "HW_1_a_lee_attempt_2027-03-02-09-00-00.txt "
+        "HW_1_b_lee_attempt_2027-03-01-11-00-00_hw.py",
+        {"a_lee": ("HW_1_a_lee", ["new.py"]), "b_lee": ("HW_1_b_lee", ["hw.py"])},
     ),
 }
+for names in [
+    "hw_1_2_ann hw_1_2_bo",
+    "hw_1_2024001_ann hw_1_2024002_bo lab_2_2024003_cy",
+    "statik_1_2024001_ann statik_1_2024002_bo",
+    "me_101_2024001_hw me_101_2024002_hw",
+    "ann_2027_3_hw bo_2027_4_hw",
+    "group_1_2024001_ann group_1_2024002_bo group_2_2024003_cy",
+]:
+    LAYOUTS[f"only like canvas: {names}"] = (
+        " ".join(f"{name}.py" for name in names.split()),
+        {name: ("", [f"{name}.py"]) for name in names.split()},
+    )
 
 
 @pytest.mark.parametrize("packing", ["folder", "zip", "zipped folder"])
@@ -73,6 +104,39 @@ def test_layouts(tmp_path, layout, packing):
         assert (
             read_class(write(tmp_path, {"a.zip": zipped(files)}) / "a.zip") == expected
         )
+
+
+@pytest.mark.parametrize(
+    ("files", "counted", "doubted"),
+    [
+        ({"101_1_hw.py": RIGHT, "101_2_hw-1.py": ADDED}, "hw-1.py", False),
+        ({"101_1_hw.py": RIGHT, "LATE_101_2_final.py": ADDED}, "final.py", False),
+        ({"101_1_hw.py": RIGHT, "LATE_101_2_final.py": AREA}, "final.py", True),
+        ({"101_1_a.py": MODULUS, "LATE_101_2_b.py": AREA}, "a.py b.py", False),
+        ({"101_1_q-1.py": MODULUS, "101_2_q-2.py": AREA}, "q-1.py q-2.py", False),
+        (
+            {"101_1_hw.py": RIGHT, "101_2_k.py": "", "LATE_101_3_hw-1.py": ADDED},
+            "hw-1.py k.py",
+            False,
+        ),
+        (
+            {"101_1_k.py": "", "101_2_k-1.py": "", "101_3_hw.py": "import k"},
+            "hw.py k.py",
+            False,
+        ),
+    ],
+)
+def test_the_latest_upload_counts(tmp_path, files, counted, doubted):
+    write(tmp_path, {f"ann_{name}": code for name, code in files.items()})
+    with open_class(tmp_path, tmp_path / "out", ("area", "modulus")) as (ann,):
+        assert sorted(str(upload.path) for upload in ann.uploads) == counted.split()
+        assert bool(ann.doubts) == doubted
+
+
+def test_a_download_inside_the_folder_is_not_one_student(tmp_path):
+    write(tmp_path, {"a/ann_101_900_a.py": RIGHT, "a/bo_102_901_a.py": RIGHT})
+    with pytest.raises(ValueError, match="several students"):
+        read_class(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -143,16 +207,31 @@ Participant 13,=1+1,x@example.org,Submitted,,20.00,-
 """
 
 
-def fill(tmp_path, sheet, students, column=None, delimiter=",", encoding=None):
-    """Totals of 2, none and 3 out of 3."""
+def filled(tmp_path, sheet, students, column=None, encoding=None):
+    """The bytes and the remarks, for totals of 2, none and 3 out of 3."""
     write(tmp_path, {"sheet.csv": sheet})
-    totals = zip(students, [2, None, 3], strict=True)
-    rows = {student.name: Row([], total, "grader fault") for student, total in totals}
-    records, out = SimpleNamespace(rows=rows, possible=3), tmp_path / "filled.csv"
+    ledger, written = Ledger(tmp_path), {}
+    ledger.hand_ins = {student.name: student for student in students}
+    marks = Mark({}, 2, "graded"), Mark({}, None, "grader fault"), Mark({}, 3, "graded")
+    records = SimpleNamespace(
+        rows=dict(zip(ledger.hand_ins, marks, strict=False)),
+        scheme=SimpleNamespace(possible=3),
+        ledger=ledger,
+        write=written.__setitem__,
+    )
     gradebook = Gradebook(tmp_path / "sheet.csv", column, encoding)
-    left_out = gradebook.fill(students, records, out)
-    lines = out.read_text(encoding="utf-8-sig").splitlines()
-    return list(csv.reader(lines, delimiter=delimiter)), left_out
+    gradebook.match(students)
+    remarks = gradebook.fill(records, "out")
+    return written["out"], [text.removeprefix("not entered: ") for text in remarks]
+
+
+def fill(tmp_path, sheet, students, column=None, delimiter=","):
+    data, remarks = filled(tmp_path, sheet, students, column)
+    return list(csv.reader(data.decode().splitlines(), delimiter=delimiter)), remarks
+
+
+def student(name, number="", site=""):
+    return HandIn(name, name, site, number, checks="today's")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -162,52 +241,95 @@ def fill(tmp_path, sheet, students, column=None, delimiter=",", encoding=None):
 )
 def test_gradebook(tmp_path, site, sheet, column, by_name, encoding):
     people = [("jane_doe", "11"), ("Jörg Müller", "12"), ("nobody", "1")]
-    students = [Student(n) if by_name else Student(n, i, site) for n, i in people]
+    students = [student(n) if by_name else student(n, i, site) for n, i in people]
     data = sheet.replace("\n", "\r\n").encode(encoding)
-    named = encoding if encoding == "cp1252" else None
-    rows, left_out = fill(tmp_path, data, students, column, encoding=named)
-    expected = sheet.replace("9,,90", "9,13.33,90").replace("=1+1", "'=1+1")
-    expected = expected.replace(
-        "j@example.org,Submitted,", "j@example.org,Submitted,13.33"
+    named = encoding if encoding == "cp1252" and by_name else None
+    result, left_out = filled(tmp_path, data, students, column, named)
+    expected = {
+        "Canvas": """\
+Student,ID,SIS User ID,SIS Login ID,Section,Beams (77)
+    Points Possible,,,,,20.00
+"Doe, Jane",11,s1,jdoe,A,13.33
+"Müller, Jörg",12,s2,jm,A,4
+=1+1,13,s3,x,A,
+""",
+        "Moodle": MOODLE.replace("Submitted,,", "Submitted,13.33,", 1),
+    }
+    assert result == expected[site].replace("\n", "\r\n").encode(encoding)
+    assert left_out == [
+        "Jörg Müller (grader fault; the sheet's 4 is kept)",
+        "nobody (not in the sheet)",
+    ]
+
+
+@pytest.mark.parametrize("encoding", [None, "cp932"])
+def test_every_other_byte_stays(tmp_path, encoding):
+    """Python would write the first letter of this name back as EE E0."""
+    sheet = (
+        b'sep=;\rLastName;FirstName;ID;Section;"HW (7)"\r\r'
+        b'Points Possible;;;;3,00\r\xfb\xfc\x8b\xb4;"A ""B""";11;" -x\ny ";'
     )
-    assert rows == list(csv.reader(expected.splitlines()))
-    assert left_out == ["Jörg Müller (grader fault)", "nobody (not in the sheet)"]
+    students = [student("髙橋ab", "11", "Canvas")]
+    assert filled(tmp_path, sheet, students, None, encoding) == (sheet + b"2", [])
+
+
+def test_names_in_an_unknown_code_page_are_asked_for(tmp_path):
+    with pytest.raises(ValueError, match="--encoding"):
+        filled(tmp_path, CANVAS.encode("cp1252"), [student("Jörg Müller")], "Beams")
+
+
+@pytest.mark.parametrize(
+    ("sheet", "column", "who"),
+    [
+        (MOODLE, None, student("Team Red", "11", "Moodle")),
+        (CANVAS, "Beams", student("jane", "13", "Canvas")),
+        (CANVAS, "Beams", student("anon 11", "11", "Canvas")),
+        (CANVAS, "Beams", student("Jane Doe 13")),
+    ],
+)
+def test_a_number_is_not_enough(tmp_path, sheet, column, who):
+    data, remarks = filled(tmp_path, sheet, [who], column)
+    assert b"13.33" not in data
+    assert len(remarks) == 1
 
 
 def test_a_translated_worksheet_with_decimal_commas(tmp_path):
-    sheet = "ID;Name;Bewertung;Bestwertung\nTeilnehmer/in11;Jane Doe;;10,00\n"
-    students = [
-        Student(n, i, "Moodle") for n, i in [("a", "11"), ("b", "2"), ("c", "1")]
-    ]
-    rows, _ = fill(tmp_path, sheet, students, "Bewertung", ";")
-    assert rows[1] == ["Teilnehmer/in11", "Jane Doe", "6,67", "10,00"]
+    sheet = (
+        "ID;Name;Gruppe;Bewertung;Bestwertung\n"
+        "Teilnehmer/in11;Jane Doe;Rot_1;;10,00\nTeilnehmer/in12;Bo Birch;Blau;;10,00\n"
+    )
+    rows, _ = fill(
+        tmp_path, sheet, [student("Rot 1", "12", "Moodle")], "Bewertung", ";"
+    )
+    assert [row[3] for row in rows[1:]] == ["6,67", ""]
 
 
 def test_a_sheet_that_has_been_through_a_spreadsheet(tmp_path):
     sheet = CANVAS.replace("Points Possible", "Points\xa0Possible").replace(
         ",11,", ",11.0,"
     )
-    students = [Student(name, name, "Canvas") for name in ("11", "12", "13")]
+    students = [
+        student(*who, "Canvas")
+        for who in [("doejane", "11"), ("müllerjörg", "12"), ("11", "13")]
+    ]
     rows, _ = fill(
         tmp_path, sheet.replace("Student,ID", "STUDENT,Id"), students, "Beams"
     )
-    assert [row[6] for row in rows[2:]] == ["13.33", "4", "20"]
+    assert [row[5] for row in rows[2:]] == ["13.33", "4", "20"]
 
 
 def test_a_cell_of_a_worksheet_may_look_like_rows(tmp_path):
     essay = "My inputs:\n" + ", ".join("123456789")
     sheet = MOODLE.replace("Submitted,4", f'"{essay}",4')
-    rows, _ = fill(
-        tmp_path, sheet, [Student(n, n, "Moodle") for n in ("11", "12", "13")]
-    )
+    rows, _ = fill(tmp_path, sheet, [student("Jane Doe", "11", "Moodle")])
     assert rows[1][4] == "13.33"
     assert rows[2][3].endswith("8, 9")
 
 
 def test_namesakes_are_not_guessed(tmp_path):
-    students = [Student(name) for name in ("Jane Doe", "b", "s3")]
+    students = [student(name) for name in ("Jane Doe", "b", "s3")]
     rows, left_out = fill(tmp_path, CANVAS + "Jane Doe,14\n", students, "Beams (77)")
-    assert [row[6] for row in rows[2:]] == ["", "4", "20", ""]
+    assert ["".join(row[5:]) for row in rows[2:]] == ["", "4", "20", ""]
     assert left_out[0] == "Jane Doe (ambiguous)"
 
 

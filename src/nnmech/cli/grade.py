@@ -4,12 +4,17 @@ import argparse
 import sys
 from collections import Counter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from nnmech.cli.exercises import (
     add_choice_of_exercises,
     add_scoring_options,
 )
 from nnmech.cli.parsing import ABOUT_ENCODING, AddCommand
+
+if TYPE_CHECKING:
+    from nnmech.grading.course.gradebook import Gradebook
+    from nnmech.grading.course.records import Records
 
 
 def register(add_command: AddCommand) -> None:
@@ -28,7 +33,7 @@ def register(add_command: AddCommand) -> None:
         "submissions",
         type=Path,
         metavar="SUBMISSIONS",
-        help="a folder with one file or folder per student, or a Canvas or Moodle zip",
+        help="a folder with one file or folder per student, or a course site's zip",
     )
     add_scoring_options(grade, None, "that of an earlier run into DIR, or a random one")
     grade.add_argument(
@@ -41,7 +46,15 @@ def register(add_command: AddCommand) -> None:
         "--column", metavar="TITLE", help="the gradebook's column to fill"
     )
     grade.add_argument(
-        "--encoding", metavar="NAME", help=f"the gradebook's, {ABOUT_ENCODING}"
+        "--encoding",
+        metavar="NAME",
+        help=f"that of the gradebook and by_hand.csv, {ABOUT_ENCODING}",
+    )
+    grade.add_argument(
+        "--late-penalty",
+        type=float,
+        metavar="PERCENT",
+        help="taken off the points of late work (default: as last time, or 0)",
     )
     grade.add_argument(
         "--jobs", type=int, metavar="J", help="students at a time (default: one a core)"
@@ -69,6 +82,7 @@ def _grade(options: argparse.Namespace) -> int:
 
     from nnmech.grading.course.classroom import choose_seed, grade_class
     from nnmech.grading.course.gradebook import Gradebook
+    from nnmech.grading.course.ledger import Ledger
     from nnmech.grading.course.roster import open_class
     from nnmech.grading.exercise import find_exercises
     from nnmech.grading.sandbox.limits import Isolation, Limits, why_not_confinable
@@ -89,6 +103,14 @@ def _grade(options: argparse.Namespace) -> int:
     gradebook = options.gradebook and Gradebook(
         options.gradebook, options.column, options.encoding
     )
+    ledger = Ledger(out)
+    if options.late_penalty is not None:
+        if not 0 <= options.late_penalty <= 100:
+            raise ValueError("--late-penalty is in per cent, from 0 to 100")
+        ledger.late_penalty = options.late_penalty
+    functions = {name for exercise in exercises for name in exercise.functions}
+    people = {h.id: h.label for h in ledger.hand_ins.values() if h.site == "Canvas"}
+    people |= gradebook.people if gradebook else {}
     secrets = (options.submissions, out, *(one.folder for one in exercises))
     isolation = Isolation(Limits(options.time_limit), not obstacle, secrets=secrets)
     seed = choose_seed(out) if options.seed is None else options.seed
@@ -97,24 +119,79 @@ def _grade(options: argparse.Namespace) -> int:
     pause = 0.1 if sys.stderr.isatty() else 10  # A log needs few lines.
     tqdm.monitor_interval = 0  # A process that forks should have no other threads.
     with (
-        open_class(options.submissions, out) as students,
+        open_class(options.submissions, out, functions, people) as students,
         tqdm(total=len(students), unit=" students", mininterval=pause) as bar,
     ):
         records = grade_class(
-            students, exercises, out, seed, isolation, jobs, bar.update
+            students,
+            exercises,
+            ledger,
+            seed,
+            isolation,
+            jobs,
+            bar.update,
+            source=options.submissions,
+            gradebook=gradebook,
+            encoding=options.encoding,
         )
+    _report(records, seed)
+    _hand_back(records, gradebook)
+    errors = [error for mark in records.rows.values() for error in mark.errors]
+    errors += [
+        f"{path} could not be written. If a spreadsheet has it open, close it and run "
+        "the command again; the results are saved."
+        for path in sorted(records.locked)
+    ]
+    if errors:
+        raise ValueError("\n".join(errors))
+    return 1 if any(m.status == "grader fault" for m in records.rows.values()) else 0
+
+
+def _report(records: "Records", seed: int) -> None:
+    """Print what waits for the instructor, and then where everything is."""
+    out = records.ledger.out
+    alike: dict[tuple[str, str], list[str]] = {}
+    for name, mark in records.held.items():
+        alike.setdefault((mark.status, mark.reason), []).append(name)
+    for (status, reason), names in alike.items():
+        print(f"{status}: {', '.join(names)}")
+        if reason:
+            print(f"  {' '.join(reason.split())}")
+    if alike:
+        print(
+            f"Mend the cause, or give points in {out / 'by_hand.csv'}, and run again.\n"
+        )
+    for notice in records.notices:
+        print(notice)
     statuses = Counter(row.status for row in records.rows.values())
     counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
-    print(f"{counts} (seed {seed})")
+    penalty = records.ledger.late_penalty
+    print(f"{counts} (seed {seed}{f', late penalty {penalty:g}%' if penalty else ''})")
     print(f"Grades:  {out / 'grades.csv'}")
     print(f"Summary: {(out / 'summary.html').resolve().as_uri()}")
+    if records.scheme.questions:
+        print(f"Written: {(out / 'written.html').resolve().as_uri()}")
+
+
+def _hand_back(records: "Records", gradebook: "Gradebook | None") -> None:
+    """Write what goes back to the course site."""
+    from nnmech.grading.course.classroom import pack_feedback
+
+    filled, pages = (records.ledger.out / f for f in ("gradebook.csv", "feedback.zip"))
+    left_out = pack_feedback(records, gradebook)
+    if left_out is not None:
+        print(f"Feedback to upload: {pages}")
+        for name in left_out:
+            print(f"  not in it: {name}")
     if gradebook:
-        left_out = gradebook.fill(students, records, filled)
-        scale = f", out of {gradebook.maximum or records.possible:g} points"
+        remarks = gradebook.fill(records, filled)
+        scale = f", out of {gradebook.maximum or records.scheme.possible:g} points"
         print(f"For {gradebook.site}: {filled}{scale}")
-        for student in left_out:
-            print(f"  not entered: {student}")
-    return 1 if statuses["grader fault"] else 0
+        for remark in remarks:
+            print(f"  {remark}")
+    for path, written in (pages, left_out is not None), (filled, gradebook):
+        if path.exists() and not written:
+            print(f"{path} is from an earlier run, and may be out of date.")
 
 
 def _handout(options: argparse.Namespace) -> int:

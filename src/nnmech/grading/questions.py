@@ -7,6 +7,10 @@ from pathlib import Path
 
 _HEADING = re.compile(r"## (\w+) \((\d+(?:\.\d+)?) points?\)\s*")
 _BLANK = "Replace this line with your answer."
+_STRING = (
+    r"""[rRfFuU]?(?:"{3}(?:\\[\s\S]|[^\\])*?"{3}|"(?:\\[\s\S]|[^\\"\n])*+"|"""
+    r"""'{3}(?:\\[\s\S]|[^\\])*?'{3}|'(?:\\[\s\S]|[^\\'\n])*+')"""
+)
 
 
 @dataclass(frozen=True)
@@ -26,14 +30,16 @@ class Question:
 
     def answers_in(self, files: Mapping[str, Mapping[str, str]]) -> list[str]:
         """The different answers in a student's code, which is not run."""
-        assignment = (
-            rf"""^[ \t]*{self.id}\s*=\s*\(?\s*[rRfF]?(\"{{3}}|'{{3}}|"|')(.*?)\1"""
+        assignment = re.compile(
+            rf"^[ \t]*{self.id}\s*(?::\s*str\s*)?\+?=\s*"
+            rf"(\((?:\s*{_STRING})+|(?:(?:[ \t]|\\\r?\n)*{_STRING})+)",
+            re.MULTILINE,
         )
         found = (
-            text.replace(_BLANK, "").strip()
+            _as_typed(literals).replace(_BLANK, "").strip()
             for cells in files.values()
             for code in cells.values()
-            for _, text in re.findall(assignment, code, re.MULTILINE | re.DOTALL)
+            for literals in assignment.findall(code)
         )
         return list(dict.fromkeys(filter(None, found)))
 
@@ -50,3 +56,9 @@ def read_questions(text: str, source: Path) -> list[Question]:
             )
         questions.append(Question(found[1], float(found[2]), body.strip()))
     return questions
+
+
+def _as_typed(literals: str) -> str:
+    """The text of adjacent strings. Backslashes stay, since they may be LaTeX."""
+    parts = (part.lstrip("rRfFuU") for part in re.findall(_STRING, literals))
+    return "".join(p[3:-3] if p[:3] == 3 * p[0] else p[1:-1] for p in parts)

@@ -52,6 +52,7 @@ class ExerciseResult:
     title: str
     started: bool  #: False if every function is missing, or as the starter left it.
     checks: tuple[CheckResult, ...]
+    source: str = ""  #: The file that counted.
 
     @property
     def points(self) -> float | None:
@@ -113,6 +114,7 @@ class Report:
                 e["title"],
                 e["started"],
                 tuple(CheckResult(**c) for c in e["checks"]),
+                e.get("source", ""),
             )
             for e in data["exercises"]
         ]

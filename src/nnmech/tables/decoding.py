@@ -49,6 +49,11 @@ def read_lines(
     return StringIO(text, newline=None).readlines()
 
 
+def codec_of(data: bytes, encoding: str | None = None) -> str:
+    """The name of the codec with which `read_lines` would read these bytes."""
+    return str(webencodings.decode(data[:4], _codec(encoding))[1].codec_info.name)
+
+
 def _blocks(file: BinaryIO) -> Iterator[bytes]:
     size = 0
     for block in iter(partial(file.read, 2**22), b""):

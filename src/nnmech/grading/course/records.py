@@ -1,17 +1,20 @@
-"""What an instructor gets: `grades.csv`, the feedback pages and the class summary."""
+"""What an instructor gets: `grades.csv`, the feedback pages and the class's pages."""
 
+import html
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from hashlib import sha256
+from io import BytesIO
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from nnmech.files import write_atomically
-from nnmech.grading.course.roster import Student
-from nnmech.grading.exercise import Exercise
+from nnmech.grading.course.by_hand import Entry
+from nnmech.grading.course.ledger import Answers, HandIn, Ledger, possible_stems
+from nnmech.grading.course.marks import GRADED, NOT_YET, Mark, Scheme
 from nnmech.grading.results import Report, figure
 from nnmech.tables import csv_text
 
@@ -24,15 +27,9 @@ _PAGES = Environment(
     lstrip_blocks=True,
 )
 _PAGES.filters["figure"] = figure
-
-
-@dataclass(frozen=True)
-class Row:
-    """One student's line in the grades."""
-
-    points: Sequence[float | None]
-    total: float | None = None
-    status: str = "not graded yet"
+#: Columns after the status, each there only if some row has something in it.
+_FURTHER = ("late", "penalty", "provisional", "reason")
+_OUR_PAGE = re.compile(r"default-src 'none'.*\n<title>Feedback for (.*)</title>")
 
 
 @dataclass
@@ -44,40 +41,64 @@ class _Tally:
 
 
 class Records:
-    """Keeps only numbers and counts, so a large class takes no more memory."""
+    """Keeps only numbers and counts, so a large class takes little more memory."""
 
     def __init__(
         self,
-        students: Sequence[Student],
-        exercises: Sequence[Exercise],
+        names: Iterable[str],
+        scheme: Scheme,
+        ledger: Ledger,
+        entries: Mapping[str, Sequence[Entry]],
         seed: int,
-        out: Path,
     ) -> None:
-        self._exercises, self._seed, self._out = exercises, seed, out
-        if clash := {"student", "total", "status"} & {e.id for e in exercises}:
+        self.scheme, self.ledger, self._entries, self._seed = (
+            scheme,
+            ledger,
+            entries,
+            seed,
+        )
+        self._ids = [exercise.id for exercise in scheme.exercises]
+        if clash := {"student", "total", "status", "penalty"} & set(self._ids):
             raise ValueError(
                 f"{clash.pop()} is a column of grades.csv; rename that exercise"
             )
-        self.rows = {student.name: Row([None] * len(exercises)) for student in students}
-        self.possible = 0.0
-        self._stems = _file_stems(list(self.rows))
+        self.rows = {name: Mark() for name in sorted(names, key=str.casefold)}
+        self.notices: list[str] = []  #: What the instructor should know about the run.
+        self.locked: set[Path] = set()  #: Files that another program holds open.
         self._tallies: defaultdict[tuple[str, str], _Tally] = defaultdict(_Tally)
         self._attempts: Counter[str] = Counter()
 
-    def result_file(self, student: Student) -> Path:
-        return self._out / "results" / f"{self._stems[student.name]}.json"
+    @property
+    def held(self) -> dict[str, Mark]:
+        """The rows that the instructor should look at, the graver ones first."""
+        rows = (
+            row for row in self.rows.items() if row[1].status not in (GRADED, NOT_YET)
+        )
+        return dict(sorted(rows, key=lambda row: row[1].status))
 
-    def add(self, student: Student, report: Report) -> None:
-        """Write the student's page, and enter their points."""
+    def page(self, name: str) -> Path:
+        return self.ledger.out / "feedback" / f"{self.ledger.stems[name]}.html"
+
+    def add(self, hand_in: HandIn, report: Report, answers: Answers) -> None:
+        """Enter a student's mark, and write their page."""
+        name, entries = hand_in.name, self._entries.get(hand_in.name, ())
+        if hand_in.checks == self.scheme.checks or not self.scheme.possible:
+            self.scheme.most = self.scheme.limits(report)
+        self.rows[name] = mark = self.scheme.mark(hand_in, report, answers, entries)
+        comments = defaultdict(list)
+        for entry in (entry for entry in entries if entry.comment):
+            earlier = entry.version != hand_in.version(entry.item)
+            comments[entry.item].append((entry.comment, earlier))
         page = _PAGES.get_template("feedback.html").render(
-            name=student.name, report=report
+            name=name,
+            report=report,
+            mark=mark,
+            scheme=self.scheme,
+            most=self.scheme.limits(report),
+            answers=answers,
+            comments=comments,
         )
-        write_atomically(
-            self._out / "feedback" / f"{self._stems[student.name]}.html", page
-        )
-        points = [e.points for e in report.exercises] or self.rows[student.name].points
-        self.rows[student.name] = Row(points, report.total, report.status)
-        self.possible = max(self.possible, report.possible)
+        self.write(self.page(name), page)
         for exercise in (e for e in report.exercises if e.started):
             self._attempts[exercise.id] += 1
             for check in (c for c in exercise.checks if c.outcome == "failed"):
@@ -88,35 +109,91 @@ class Records:
 
     def save(self) -> None:
         """Write the grades and the summary as they stand."""
-        header = ["student", *(e.id for e in self._exercises), "total", "status"]
-        lines = [
-            [name, *map(figure, row.points), figure(row.total), row.status]
-            for name, row in self.rows.items()
-        ]
-        # Without a byte-order mark Excel garbles accents; with one, some programs
-        # misread the first column's name. So it is there only where it is needed.
-        mark = "" if "".join(self.rows).isascii() else "\ufeff"
-        text = csv_text([header, *lines], line_end="\r\n")
-        write_atomically(self._out / "grades.csv", mark + text)
-        totals = sorted(r.total for r in self.rows.values() if r.total is not None)
+        self.write(self.ledger.out / "grades.csv", self._grades())
+        marks = self.rows.values()
         page = _PAGES.get_template("summary.html").render(
             rows=self.rows,
-            stems=self._stems,
-            totals=totals,
-            possible=self.possible,
+            held=self.held,
+            notices=self.notices,
+            stems=self.ledger.stems,
+            totals=sorted(mark.total for mark in marks if mark.total is not None),
+            scheme=self.scheme,
+            points={
+                name: [p for mark in marks if (p := mark.points.get(name)) is not None]
+                for name in self._ids
+            },
             seed=self._seed,
             attempts=self._attempts,
             failures=sorted(self._tallies.items(), key=lambda t: (-t[1].failed, t[0])),
         )
-        write_atomically(self._out / "summary.html", page)
+        self.write(self.ledger.out / "summary.html", page)
 
+    def save_written_answers(self) -> None:
+        def answers(item: str) -> Iterator[tuple[str, Sequence[str], float | None]]:
+            for name, mark in self.rows.items():
+                yield (
+                    name,
+                    self.ledger.read(name)[1].get(item, ()),
+                    mark.by_hand.get(item),
+                )
 
-def _file_stems(names: Sequence[str]) -> dict[str, str]:
-    """A file name for each student that is harmless, and unique on any system."""
-    stems = {name: re.sub(r"[^\w-]+", "_", name).strip("_-")[:50] for name in names}
-    taken = Counter(stem.casefold() for stem in stems.values())
-    for name, stem in stems.items():
-        reserved = re.fullmatch(r"|con|prn|aux|nul|(com|lpt)\d", stem, re.IGNORECASE)
-        if reserved or taken[stem.casefold()] > 1:
-            stems[name] = f"{stem}_{sha256(name.encode()).hexdigest()[:8]}"
-    return stems
+        template = _PAGES.get_template("written.html")
+        page = template.render(questions=self.scheme.questions, answers=answers)
+        self.write(self.ledger.out / "written.html", page)
+
+    def save_zip(self, paths: Mapping[str, Sequence[str]]) -> None:
+        """Write `feedback.zip`, with each student's page under their paths."""
+        data = BytesIO()
+        with ZipFile(data, "w", ZIP_DEFLATED) as archive:
+            for name, own in paths.items():
+                for path in own:
+                    archive.writestr(path, self.page(name).read_bytes())
+        self.write(self.ledger.out / "feedback.zip", data.getvalue())
+
+    def remove_stale_pages(self) -> None:
+        """Remove the pages that we wrote for students who have no row."""
+        stems = {*self.ledger.stems.values(), *(p.stem for p in self.ledger.unreadable)}
+        in_use = {stem.casefold() for stem in stems}
+        for path in (self.ledger.out / "feedback").glob("*.html"):
+            if path.stem.casefold() not in in_use and path.is_file():
+                ours = _OUR_PAGE.search(path.read_text("utf-8", "replace"))
+                if ours and path.stem in possible_stems(html.unescape(ours[1])):
+                    path.unlink()
+
+    def write(self, path: Path, content: str | bytes) -> None:
+        """Write a file, or note that it is locked, as Excel does to one on Windows."""
+        try:
+            write_atomically(path, content)
+            self.locked.discard(path)
+        except PermissionError:
+            self.locked.add(path)
+
+    def _grades(self) -> str:
+        further = [
+            [
+                m.late,
+                figure(m.penalty or None),
+                figure(m.provisional),
+                " ".join(m.reason.split()),
+            ]
+            for m in self.rows.values()
+        ]
+        used = [n for n in range(len(_FURTHER)) if any(cells[n] for cells in further)]
+        lines = [
+            ["student", *self._ids, "total", "status", *(_FURTHER[n] for n in used)]
+        ]
+        for (name, mark), cells in zip(self.rows.items(), further, strict=True):
+            points = [figure(mark.points.get(exercise)) for exercise in self._ids]
+            lines.append(
+                [
+                    name,
+                    *points,
+                    figure(mark.total),
+                    mark.status,
+                    *(cells[n] for n in used),
+                ]
+            )
+        text = csv_text(lines, line_end="\r\n")
+        # Without a byte-order mark Excel garbles accents; with one, some programs
+        # misread the first column's name. So it is there only where it is needed.
+        return text if text.isascii() else f"\ufeff{text}"

@@ -1,0 +1,200 @@
+"""What a folder of marks remembers between runs, in `results` and `ledger.json`."""
+
+import json
+import os
+import re
+import sys
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from hashlib import file_digest, sha256
+from pathlib import Path
+from zipfile import BadZipFile
+
+from nnmech.files import write_atomically
+from nnmech.grading.course.roster import Student
+from nnmech.grading.exercise import Exercise
+from nnmech.grading.results import Report
+from nnmech.grading.uploads import LARGEST_FILE_MB, Upload
+from nnmech.locations import PACKAGE
+
+#: By question, the different texts that a student gave.
+Answers = Mapping[str, Sequence[str]]
+_CACHES = {"__pycache__", ".pytest_cache", ".git", ".DS_Store", "_project"}
+
+
+@dataclass(frozen=True)
+class HandIn:
+    """Whose work a result is for, and what the result depends on."""
+
+    name: str
+    label: str = ""
+    site: str = ""
+    id: str = ""
+    attachment: int = 0
+    late: str | None = None
+    origin: str = ""  #: A digest of the path of the folder or zip that it came in.
+    #: Stands for the files as they were handed in, and under its id for each answer.
+    versions: Mapping[str, str] = field(default_factory=dict)
+    exercises: Sequence[str] = ()
+    #: A digest of the exercises and the software. Version 0.1.0 recorded none.
+    checks: str = ""
+    digest: str = ""  #: Of all that the result depends on.
+
+    def version(self, item: str = "") -> str:
+        """Stands for what a mark by hand for `item` is about."""
+        return self.versions.get(item) or self.versions.get("", "v0")
+
+
+def digest(*values: object) -> str:
+    return sha256(ascii(values).encode()).hexdigest()
+
+
+def version_of(*values: object) -> str:
+    """A short digest, with a letter first so that no spreadsheet sees a number."""
+    return f"v{digest(*values)[:8]}"
+
+
+def version_of_files(uploads: Iterable[Upload]) -> str:
+    contents, bytes_left = [], 4 * LARGEST_FILE_MB << 20
+    for upload in sorted(uploads, key=lambda upload: (upload.size, upload.path)):
+        content = str(upload.size)
+        if (bytes_left := bytes_left - upload.size) > 0:
+            with suppress(
+                OSError, ValueError, RuntimeError, EOFError, BadZipFile, zlib.error
+            ):
+                content = sha256(upload.read()).hexdigest()
+        contents.append(content)
+    return version_of(sorted(contents))
+
+
+def checks_digest(exercises: Sequence[Exercise], out: Path) -> str:
+    """Changes with Python, the installed packages, this library and the exercises."""
+    # The first place is the script's or the working folder, where no student looks.
+    places = map(Path, sys.path if sys.flags.safe_path else sys.path[1:])
+    installed = {
+        (entry.name, entry.is_file() and entry.stat().st_size)
+        for place in places
+        if place.is_dir()
+        for entry in os.scandir(place)
+        if entry.name not in _CACHES
+    }
+    folders = [PACKAGE, *sorted(exercise.folder for exercise in exercises)]
+    contents = [sorted(_contents(folder, out.resolve())) for folder in folders]
+    return digest(sys.version, sorted(installed), contents)
+
+
+def _contents(top: Path, out: Path) -> Iterator[tuple[str, bytes]]:
+    for folder, folders, files in os.walk(top, followlinks=True):
+        folders[:] = [f for f in folders if f not in _CACHES and Path(folder, f) != out]
+        for path in (Path(folder, name) for name in files if name not in _CACHES):
+            if path.is_file():
+                with path.open("rb") as file:
+                    content = file_digest(file, "sha256").digest()
+                yield path.relative_to(top).as_posix(), content
+
+
+class Ledger:
+    """Holds a few lines on each student, and reads their results only when asked."""
+
+    def __init__(self, out: Path) -> None:
+        self.out = out
+        self.hand_ins: dict[str, HandIn] = {}
+        self.stems: dict[str, str] = {}  #: Of each student's result and page.
+        self.unreadable: list[Path] = []
+        for path in sorted((out / "results").glob("[!.]*.json")):
+            try:
+                hand_in = _read(path)[0]
+            except (ValueError, KeyError, TypeError):
+                self.unreadable.append(path)
+                continue
+            if hand_in.name not in self.stems or path.stem in possible_stems(
+                hand_in.name
+            ):
+                self.hand_ins[hand_in.name], self.stems[hand_in.name] = (
+                    hand_in,
+                    path.stem,
+                )
+
+        self.late_penalty = 0.0  #: In per cent.
+        #: By gradebook column and row, the grades that earlier runs wrote there.
+        self.entered: dict[str, dict[str, list[float]]] = {}
+        try:
+            data = json.loads((out / "ledger.json").read_bytes())
+            self.late_penalty, self.entered = data["late_penalty"], data["entered"]
+        except FileNotFoundError:
+            pass
+        except (ValueError, KeyError, TypeError):
+            raise ValueError(
+                f"{out / 'ledger.json'} is damaged, or is not nnmech's. Move it away, "
+                "and give any --late-penalty again"
+            ) from None
+
+    def admit(self, students: Sequence[Student]) -> None:
+        """Give those who have a row its name, and the others a name that is free."""
+        earlier = self.hand_ins.values()
+        names = {(h.site, h.id or h.label): h.name for h in earlier if h.checks}
+        plain = Counter(student.label for student in students if not student.id)
+        taken, new = {h.name for h in earlier if h.checks}, []
+        for student in students:
+            name = names.get((student.site, student.id or student.label))
+            if not student.id and plain[student.label] > 1:
+                known = self.hand_ins.get(student.name)
+                name = known.name if known and not known.id else None
+            if name:
+                student.name = name
+            else:
+                new.append(student)
+        for student in new:
+            number = 1
+            while student.name in taken:
+                tag = student.id if student.id and number == 1 else number + 1
+                student.name, number = f"{student.label} ({tag})", number + 1
+            taken.add(student.name)
+
+        names_in_use = [*{*self.stems, *(student.name for student in students)}]
+        alike = Counter(possible_stems(name)[0].casefold() for name in names_in_use)
+        for name in names_in_use:
+            short, unique = possible_stems(name)
+            reserved = re.fullmatch(r"|con|prn|aux|nul|(com|lpt)\d", short, re.I)
+            crowded = reserved or alike[short.casefold()] > 1
+            self.stems.setdefault(name, unique if crowded else short)
+
+    def read(self, name: str) -> tuple[Report, Answers]:
+        return _read(self._file(name))[1:]
+
+    def write(self, hand_in: HandIn, report: Report, answers: Answers) -> None:
+        data = {"student": hand_in.name, "hand_in": asdict(hand_in), "answers": answers}
+        write_atomically(self._file(hand_in.name), json.dumps(data | report.as_data()))
+        self.hand_ins[hand_in.name] = hand_in
+
+    def forget(self, name: str) -> None:
+        self._file(name).unlink()
+        del self.hand_ins[name], self.stems[name]
+
+    def save(self) -> None:
+        if self.late_penalty or self.entered or (self.out / "ledger.json").exists():
+            data = {"late_penalty": self.late_penalty, "entered": self.entered}
+            write_atomically(self.out / "ledger.json", json.dumps(data))
+
+    def _file(self, name: str) -> Path:
+        return self.out / "results" / f"{self.stems[name]}.json"
+
+
+def possible_stems(name: str) -> tuple[str, str]:
+    """A harmless file name for a student, and one that is also unique on any system."""
+    stem = re.sub(r"[^\w-]+", "_", name).strip("_-")[:50]
+    return stem, f"{stem}_{sha256(name.encode()).hexdigest()[:8]}"
+
+
+def _read(path: Path) -> tuple[HandIn, Report, Answers]:
+    data = json.loads(path.read_bytes())
+    report = Report.from_data(data)
+    if "hand_in" in data:
+        return HandIn(**data["hand_in"]), report, data["answers"]
+    if data["status"] == "unreadable file":  # Version 0.1.0 had its doubts as notes.
+        report = replace(report, notes=(), doubts=report.notes)
+    exercises = [exercise.id for exercise in report.exercises]
+    return HandIn(data["student"], data["student"], exercises=exercises), report, {}

@@ -1,0 +1,273 @@
+"""A course's weeks: reruns, late work, marks by hand and what goes back to the site."""
+
+import csv
+import re
+import shutil
+import sys
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+
+from nnmech.cli import main
+from nnmech.grading.course import records
+from nnmech.grading.questions import Question
+from tests.grading.course import ADDED, CHECKS, RIGHT, write, write_exercise
+
+RELEASED = Path(__file__).parents[1] / "released/stored"
+DAMAGED = {"in/bo/a.py": ADDED, "in/bo/b.ipynb": "{"}
+CANVAS = """\
+Student,ID,SIS Login ID,Section,Beams (77)
+    Points Possible,,,,6
+"Ash, Ann",101,ann,A,
+"Birch, Bo",102,bo,A,
+"Cedar, Cy",103,cy,A,
+"""
+
+
+@pytest.fixture
+def grade(tmp_path, monkeypatch, capsys):
+    """Write files, grade, and return the rows. What was printed is in `.said`."""
+    monkeypatch.chdir(tmp_path)
+    write_exercise(tmp_path / "private")
+
+    def run(files, *options, source="in", code=0):
+        write(tmp_path, files)
+        common = "--from=private", "--out=out", "--unconfined", "--jobs=1"
+        status = main(["grade", source, *common, *options])
+        run.said = "".join(capsys.readouterr())
+        assert status == code, run.said
+        return {row["student"]: row for row in table("out/grades.csv")}
+
+    return run
+
+
+def table(path):
+    return list(csv.DictReader(text(path).splitlines()))
+
+
+def text(path):
+    return Path(path).read_text(encoding="utf-8-sig")
+
+
+def totals(rows):
+    return {name: row["total"] for name, row in rows.items()}
+
+
+def by_hand(*lines):
+    return {"out/by_hand.csv": "\n".join(["student,item,points,comment", *lines])}
+
+
+def fill_in(points):
+    """Type points into the rows that are there, as a German spreadsheet saves them."""
+    rows = table("out/by_hand.csv")
+    with Path("out/by_hand.csv").open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.DictWriter(file, rows[0], delimiter=";")
+        writer.writeheader()
+        for row, value in zip(rows, points, strict=True):
+            writer.writerow(row | {"points": value})
+
+
+def mark_result(name):
+    """The sign survives only if the result is used again."""
+    path = Path(f"out/results/{name}.json")
+    path.write_text(path.read_text().replace('"Area"', '"Sign"'))
+
+
+def test_a_held_row_leads_and_a_mark_by_hand_settles_it(grade):
+    files = DAMAGED | {"in/ann.py": RIGHT, "sheet.csv": CANVAS}
+    bo = grade(files, "--gradebook=sheet.csv")["bo"]
+    assert [bo[c] for c in ("section", "total", "provisional")] == ["", "", "2"]
+    assert re.match(r"needs a look: bo\n.*b\.ipynb", grade.said)
+    assert re.search(r"(?s)b\.ipynb.*have a total", text("out/summary.html"))
+    assert "no mark yet" in text("out/feedback/bo.html")
+    assert [row["Beams (77)"] for row in table("out/gradebook.csv")][1:3] == ["6", ""]
+
+    fill_in(["2,5"])
+    bo = grade({}, "--gradebook=sheet.csv")["bo"]
+    assert (bo["total"], bo["status"]) == ("2.5", "graded")
+    assert table("out/gradebook.csv")[2]["Beams (77)"] == "5"
+
+
+def test_a_mark_by_hand_does_not_pass_to_new_work(grade):
+    grade({"in/ann.py": ADDED})
+    files = by_hand("ann,total,1,<i>Copied</i>") | {"in/ann.py": RIGHT}
+    for _ in range(2):
+        ann = grade(files)["ann"]
+        assert (ann["total"], ann["status"]) == ("", "needs a look")
+        files = {}
+    assert "earlier version:</strong> &lt;i&gt;" in text("out/feedback/ann.html")
+    (version,) = re.findall(r"version to (\w+)", ann["reason"])
+    confirmed = re.sub(r"\bv[0-9a-f]{8}", version, text("out/by_hand.csv"))
+    assert totals(grade({"out/by_hand.csv": confirmed})) == {"ann": "1"}
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("anne,total,1,", "row 3: there is no student 'anne'; is it 'ann'"),
+        ("ann,sektion,1,", "must be one of section, total"),
+        ("ann,total,two,", "must be a number"),
+        ("ann,total,-1,", "must be a number"),
+        ("ann,total,nan,", "must be a number"),
+        ("ann,total,1,5", "split at a comma"),
+        ("ann,total,1,Good, but short", "split at a comma"),
+        ("ann,section,2,", "has points for section in row 2"),
+        ('ann,total,1,"Good', "not closed"),
+        ("ann,total,3.5,", "gives 3.5 for total, but the most is 3"),
+    ],
+)
+def test_a_bad_entry_is_explained_and_kept(grade, line, words):
+    grade({"in/ann.py": ADDED})
+    rows = grade(by_hand("ann,section,1,", line), code=2)
+    assert words in grade.said
+    assert line in text("out/by_hand.csv")
+    assert rows["ann"]["total"] == ("" if "most" in words else "2")
+
+
+def test_written_questions(grade):
+    files = {
+        "private/section/questions.md": "## why (2 points)\nWhy squared?\n",
+        "in/007.py": RIGHT + 'why = """Lever <arm>"""',
+        "in/bo.py": ADDED,
+    }
+    rows = grade(files)
+    assert {(row["total"], row["status"]) for row in rows.values()} == {
+        ("", "to be marked")
+    }
+    page = text("out/written.html")
+    assert re.search("(?s)Why squared.*007.*Lever &lt;arm.*bo.*No answer", page)
+    assert table("out/by_hand.csv")[0]["student"] == "'007"
+    fill_in(["1,5", "0"])
+    assert totals(grade({})) == {"007": "4.5", "bo": "2"}
+    assert "4.5 of 5 points" in text("out/feedback/007.html")
+    rows = grade({"in/007.py": RIGHT + 'why = "No idea"'})
+    assert totals(rows) == {"007": "", "bo": "2"}
+
+
+@pytest.mark.parametrize(
+    ("code", "answer"),
+    [
+        ('why = r"""\n$\\theta$ is "small"\n"""', '$\\theta$ is "small"'),
+        ('why = (\n    "It is "\n    "thin."\n)', "It is thin."),
+        ("why: str = 'It\\'s thin.'", "It\\'s thin."),
+        ('why = "Thin."\n"""Another text"""', "Thin."),
+    ],
+)
+def test_a_written_answer_is_read_whole(code, answer):
+    assert Question("why", 1, "").answers_in({"a.py": {"a.py": code}}) == [answer]
+
+
+def test_late_work_adds_a_row_and_a_namesake_stays_apart(grade):
+    grade({"in/liwei_101_900_hw.py": RIGHT, "in/bo_102_901_hw.py": RIGHT})
+    late = {"late/liwei_LATE_103_950_hw.py": ADDED}
+    rows = grade(late, "--late-penalty=25", "--seed=4", source="late")
+    assert totals(rows) == {"bo": "3", "liwei": "3", "liwei (103)": "1.5"}
+    assert [rows["liwei (103)"][c] for c in ("late", "penalty")] == ["yes", "0.5"]
+    assert totals(grade({})) == totals(rows)
+    with ZipFile("out/feedback.zip") as archive:
+        assert b"1.5 of 3" in archive.read("liwei_103_950_feedback.html")
+        assert len(archive.namelist()) == 3
+    assert grade(by_hand("liwei (103),penalty,0,Ill"))["liwei (103)"]["total"] == "2"
+
+
+def test_kept_rows_are_held_once_their_checks_change(grade):
+    grade({"in/ann.py": RIGHT})
+    changed = {"private/section/checks.py": CHECKS + "\n", "late/bo.py": RIGHT}
+    ann = grade(changed, source="late")["ann"]
+    assert (ann["total"], ann["provisional"]) == ("", "3")
+    assert totals(grade({})) == {"ann": "3", "bo": "3"}
+
+    shutil.move("private/section", "private/other")
+    assert totals(grade({}, code=2)) == {"ann": "3", "bo": "3"}
+    assert "another --out" in grade.said
+
+
+def test_late_work_joins_the_marks_of_the_release(grade):
+    shutil.rmtree("private")
+    shutil.copytree(RELEASED / "private", "private")
+    shutil.copytree(RELEASED / "marks", "out")
+    before = text("out/grades.csv")
+    grade({"in/dee.py": text(RELEASED / "submissions/ada.py")})
+    assert text("out/grades.csv") == before + "dee,5,5,graded\n"
+    assert "That is for bending" in text("out/feedback/ben.html")
+    assert "may have changed since: ada, ben, cy" in grade.said
+
+
+@pytest.mark.parametrize(
+    "change", ["private/section/data/deep/k.txt", "site/new-1.0.dist-info/METADATA"]
+)
+def test_a_result_is_used_again_only_if_final_and_unchanged(grade, monkeypatch, change):
+    monkeypatch.setattr("sys.path", [*sys.path, str(Path.cwd() / "site")])
+    grade(DAMAGED | {"in/ann.py": RIGHT, "private/section/data/deep/k.txt": "1"})
+    mark_result("ann")
+    mark_result("bo")
+    grade({})
+    assert "Sign" in text("out/feedback/ann.html")
+    assert "Sign" not in text("out/feedback/bo.html")
+    grade({change: "2"})
+    assert "Sign" not in text("out/feedback/ann.html")
+
+
+def test_stale_rows_and_pages_go_and_nothing_else(grade):
+    grade({"in/ann.py": RIGHT, "in/bo.py": ADDED})
+    Path("in/bo.py").rename("in/bob.py")
+    shutil.copy("out/feedback/bo.html", "out/feedback/bo-copy.html")
+    own = {"out/feedback/index.html": "mine", "out/results/mine.json": "[]"}
+    assert list(grade(own)) == ["ann", "bob"]
+    pages = {path.stem for path in Path("out/feedback").iterdir()}
+    assert pages == {"ann", "bob", "bo-copy", "index"}
+    assert Path("out/results/mine.json").exists()
+
+    shutil.rmtree("in")  # The next download has the same name.
+    assert list(grade({"in/cy.py": RIGHT})) == ["ann", "bob", "cy"]
+
+
+def test_only_our_own_entries_are_updated_and_never_to_no_answers(grade):
+    files = {f"in/{name}.py": ADDED for name in ("ann", "bo", "cy")}
+    grade(files | {"sheet.csv": CANVAS}, "--gradebook=sheet.csv")
+    exported = text("out/gradebook.csv").replace(",4", ",4.00")
+    files = {"in/ann.py": RIGHT, "in/bo.py": RIGHT, "in/cy.py": "x = 1"}
+    files["sheet.csv"] = exported.replace("bo,A,4.00", "bo,A,5")
+    grade(files, "--gradebook=sheet.csv")
+    cells = [row["Beams (77)"] for row in table("out/gradebook.csv")]
+    assert cells[1:] == ["6", "5", "4.00"]
+    assert "not entered: bo (the sheet's 5 is kept, not 6)" in grade.said
+
+
+def test_a_moodle_team_gets_its_mark_lateness_and_feedback(grade):
+    sheet = """\
+Identifier,Full name,Status,Group,Grade,Maximum grade
+Participant 1,Ann Ash,Submitted - 2 days late,Red,,3
+Participant 2,Bo Birch,Submitted - 2 days late,Red,,3
+Participant 3,Cy Cedar,Submitted,Default group,,3
+Participant 4,Di Dogwood,Submitted,Blue,,3
+"""
+    files = {
+        "in/Red_3_assignsubmission_file/a.py": RIGHT,
+        "in/Default group_assignsubmission_file_a.py": ADDED,
+        "in/Blue_1_assignsubmission_file/a.py": "x = 1",
+        "sheet.csv": sheet,
+    }
+    assert grade(files, "--gradebook=sheet.csv")["Red"]["late"] == "2 days"
+    assert [row["Grade"] for row in table("out/gradebook.csv")] == ["3", "3", "2", "0"]
+    assert "entered as 0: Di Dogwood" in grade.said
+    with ZipFile("out/feedback.zip") as archive:
+        owners = sorted(name.split("_assign")[0] for name in archive.namelist())
+    assert owners == ["Blue_4", "Defaultgroup_3", "Red_1", "Red_2"]
+    assert grade({})["Red"]["late"] == "2 days"
+
+
+def test_a_file_that_excel_holds_open_costs_no_result(grade, monkeypatch):
+    grade({"in/ann.py": RIGHT})
+    original = records.write_atomically
+
+    def refuse(path, content):
+        if path.name == "grades.csv":
+            raise PermissionError(13, "Access is denied")
+        original(path, content)
+
+    monkeypatch.setattr(records, "write_atomically", refuse)
+    assert list(grade({"in/bo.py": RIGHT, "in/cy.py": RIGHT}, code=2)) == ["ann"]
+    assert "close it" in grade.said
+    assert "3 of 3 students" in text("out/summary.html")
