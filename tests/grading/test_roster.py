@@ -112,6 +112,7 @@ def test_layouts(tmp_path, layout, packing):
         ({"101_1_hw.py": RIGHT, "101_2_hw-1.py": ADDED}, "hw-1.py", False),
         ({"101_1_hw.py": RIGHT, "LATE_101_2_final.py": ADDED}, "final.py", False),
         ({"101_1_hw.py": RIGHT, "LATE_101_2_final.py": AREA}, "final.py", True),
+        ({"101_1_hw.py": RIGHT, "LATE_101_2_b.zip": "cut"}, "b.zip", False),
         ({"101_1_a.py": MODULUS, "LATE_101_2_b.py": AREA}, "a.py b.py", False),
         ({"101_1_q-1.py": MODULUS, "101_2_q-2.py": AREA}, "q-1.py q-2.py", False),
         (

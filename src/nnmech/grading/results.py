@@ -52,7 +52,7 @@ class ExerciseResult:
     title: str
     started: bool  #: False if every function is missing, or as the starter left it.
     checks: tuple[CheckResult, ...]
-    source: str = ""  #: The file that counted.
+    source: str = ""  #: The file whose answer counted, or the files.
 
     @property
     def points(self) -> float | None:

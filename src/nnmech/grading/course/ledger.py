@@ -61,7 +61,8 @@ def version_of_files(uploads: Iterable[Upload]) -> str:
     contents, bytes_left = [], 4 * LARGEST_FILE_MB << 20
     for upload in sorted(uploads, key=lambda upload: (upload.size, upload.path)):
         content = str(upload.size)
-        if (bytes_left := bytes_left - upload.size) > 0:
+        if upload.size <= min(bytes_left, LARGEST_FILE_MB << 20):
+            bytes_left -= upload.size
             with suppress(
                 OSError, ValueError, RuntimeError, EOFError, BadZipFile, zlib.error
             ):

@@ -188,9 +188,10 @@ def _take_latest(
             or _has_text(upload)
         ]
 
-    @cache
+    work = cache(lambda upload: read_work([upload]))
+
     def code(upload: Upload) -> str:
-        cells = read_work([upload]).files.values()
+        cells = work(upload).files.values()
         return "\n".join(text for file in cells for text in file.values())
 
     @cache
@@ -210,8 +211,10 @@ def _take_latest(
 
     def replaces(new: Upload, old: Upload, later_attempt: bool) -> bool:
         if original(new) != original(old):
-            shared = later_attempt and answers(new) & answers(old)
-            return bool(shared) and not imports(new, original(old))
+            if not later_attempt or imports(new, original(old)):
+                return False
+            unreadable = work(new).notes and not work(new).files
+            return bool(answers(old) if unreadable else answers(old) & answers(new))
         if new.path.suffix.lower() not in _CODE:  # As `run-1.csv` and `run-2.csv`.
             return new.path == old.path or (later_attempt and old.path == original(old))
         # `part-1.py` and `part-2.py` may be the student's own names.
