@@ -77,7 +77,7 @@ def test_grade_a_class(confinable, section, tmp_path):
     files = {
         "doejane_11_901_hw.py": ADDED,
         "=1+1_13_902_hw.py": area_after(
-            f"print({markup!r})\nraise OSError({markup!r})"
+            f"print({markup!r})\nraise ValueError({markup!r})"
         ),
         "<b>_14_903_hw.ipynb": "damaged",
         "looper_15_904_hw.py": area_after("while True: pass"),

@@ -183,6 +183,15 @@ def test_kept_rows_are_held_once_their_checks_change(grade):
     assert "another --out" in grade.said
 
 
+def test_a_namesake_from_the_release_keeps_one_row(grade):
+    shutil.rmtree("private")
+    shutil.copytree(RELEASED / "private", "private")
+    result = text(RELEASED / "marks/results/ben.json").replace('"ben"', '"ben (13)"')
+    right = text(RELEASED / "submissions/ada.py")
+    files = {"out/results/ben_13.json": result, "in/ben_LATE_13_900_a.py": right}
+    assert totals(grade(files)) == {"ben (13)": "5"}
+
+
 def test_late_work_joins_the_marks_of_the_release(grade):
     shutil.rmtree("private")
     shutil.copytree(RELEASED / "private", "private")

@@ -274,6 +274,12 @@ def test_every_other_byte_stays(tmp_path, encoding):
     assert filled(tmp_path, sheet, students, None, encoding) == (sheet + b"2", [])
 
 
+def test_the_points_possible_are_found_under_any_name(tmp_path):
+    sheet = CANVAS.replace("Points Possible", "Mögliche Punkte")
+    rows, _ = fill(tmp_path, sheet, [student("jdoe")], "beams")
+    assert rows[2][5] == "13.33"
+
+
 def test_names_in_an_unknown_code_page_are_asked_for(tmp_path):
     with pytest.raises(ValueError, match="--encoding"):
         filled(tmp_path, CANVAS.encode("cp1252"), [student("Jörg Müller")], "Beams")

@@ -21,7 +21,7 @@ _CANVAS_PERSON = re.compile(
 )
 #: The first cell of a Moodle row. Its word is translated, like the headers.
 _PARTICIPANT = re.compile(r"([^\d,]+?)(\d+)")
-_MOODLE_LATE = re.compile(r"(?:^|\s-\s)(\d[^-]*?)\s+late\b", re.IGNORECASE)
+_MOODLE_LATE = re.compile(r"((?:\d+\s+[a-z]+\s+)*\d+\s+[a-z]+)\s+late\b", re.IGNORECASE)
 
 
 class Gradebook:
@@ -203,8 +203,9 @@ class Gradebook:
             titles = {n: match[1] for n, match in matches.items() if match}
         else:
             wanted = wanted or "Grade"
-        found = [
-            n for n, title in titles.items() if wanted in (None, title, self._header[n])
+        found = [n for n, t in titles.items() if wanted in (None, t, self._header[n])]
+        found = found or [
+            n for n, t in titles.items() if t.lower() == str(wanted).lower()
         ]
         if len(found) != 1:
             choices = ", ".join(repr(self._header[n]) for n in titles) or "none"
@@ -218,12 +219,10 @@ class Gradebook:
     def _find_maximum(self) -> str:
         if self.site == "Moodle":  # It follows the grade, whatever it is called.
             return "".join(self._rows[1][self._column + 1 :][:1])
-        possible = (
-            row
-            for row in self._rows
-            if "possible" in words(row[0]) and not row[self._id_column]
-        )
-        return next((row[self._column] for row in possible), "")
+        rows = [row for row in self._rows[1:] if not row[self._id_column]]
+        named = [row for row in rows if "possible" in words(row[0])]
+        possible = named or [row for row in rows if number_in(row[self._column])]
+        return possible[0][self._column] if possible else ""
 
     def _name(self, row: int) -> str:
         cells = self._rows[row]

@@ -144,6 +144,9 @@ class Ledger:
             if not student.id and plain[student.label] > 1:
                 known = self.hand_ins.get(student.name)
                 name = known.name if known and not known.id else None
+            numbered = f"{student.label} ({student.id})"
+            if not name and numbered in self.hand_ins and numbered not in taken:
+                name = numbered  # Version 0.1.0 kept a number only in such a name.
             if name:
                 student.name = name
             else:

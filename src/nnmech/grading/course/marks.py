@@ -92,7 +92,8 @@ class Scheme:
             for e in report.exercises
             if not outdated and (not report.doubts or e.points == e.possible)
         }
-        empty = report.status == NO_ANSWERS and not any(answers.values())
+        found = any(answers.values()) or by_hand.keys() - {PENALTY}
+        empty = report.status == NO_ANSWERS and not found
         if empty:
             sure |= dict.fromkeys(self.questions, 0)
         sure |= by_hand
@@ -113,7 +114,7 @@ class Scheme:
                 TO_BE_MARKED,
                 [f"Not marked yet: {', '.join(open_items)}."],
             )
-        elif empty and not by_hand.keys() - {PENALTY}:
+        elif empty:
             status, open_items = NO_ANSWERS, ids
 
         so_far = sum(

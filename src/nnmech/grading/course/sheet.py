@@ -15,7 +15,7 @@ _QUOTED = r'"((?:[^"]|"")*+)"'
 
 def number_in(cell: str) -> float | None:
     """Points with a decimal point or comma, or None if the cell is anything else."""
-    found = re.fullmatch(r"\d+(?:[.,]\d*)?|[.,]\d+", cell.strip())
+    found = re.fullmatch(r"(\d+([.,]\d*)?|[.,]\d+)(E[-+]\d\d)?", cell.strip())
     return float(found[0].replace(",", ".")) if found else None
 
 
