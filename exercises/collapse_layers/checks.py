@@ -7,10 +7,10 @@ from nnmech.grading import expect
 
 
 def random_layers(rng, sizes):
-    return [
-        (rng.normal(size=(out, into)).round(2), rng.uniform(0.2, 1, out).round(2))
-        for into, out in pairwise(sizes)
-    ]
+    def signed(*shape):
+        return (rng.uniform(0.3, 1.5, shape) * rng.choice([-1, 1], shape)).round(2)
+
+    return [(signed(out, into), signed(out)) for into, out in pairwise(sizes)]
 
 
 def measure(layers):
@@ -49,21 +49,22 @@ def test_biases_of_two_layers(answer, rng):
 def test_any_depth(answer, rng):
     """Any number of layers, of any widths."""
     for depth in 1, 3, 6:
-        layers = random_layers(rng, rng.integers(1, 5, depth + 1))
+        layers = random_layers(rng, rng.integers(2, 6, depth + 1))
         expect(answer.collapse(layers), measure(layers))
 
 
 @pytest.mark.points(2)
 def test_physical_units(answer, rng):
     """The layer for raw inputs."""
-    for sizes in [2, 1], [4, 3]:
+    for sizes in [2, 1], [4, 3], [3, 3]:
         ((w, c),) = random_layers(rng, sizes)
-        mean, spread = rng.uniform(2, 30, (2, sizes[0])).round(1)
+        mean, spread = rng.uniform(2, 12, (2, sizes[0])).round(1)
         weights, biases = answer.in_physical_units(w, c, mean, spread)
         mistakes = {"Standardising divides by the spread.": w * spread}
         expect(weights, w / spread, mistakes, what="the weights")
         mistakes = {
             "Subtracting the mean changes the biases.": c,
             "The mean is divided by the spread too.": c - w @ mean,
+            "The mean is subtracted, not added.": c + w @ (mean / spread),
         }
         expect(biases, c - w @ (mean / spread), mistakes, what="the biases")

@@ -11,15 +11,20 @@ def shuffled_cases(rng, count):
 
 
 def held_back(answer, cases, share, seed):
-    marks = numbers(answer.split_by_case(cases, share, seed), cases.shape)
-    require(np.isin(marks, (0, 1)).all(), "Return True or False for each row.")
+    returned = answer.split_by_case(cases, share, seed)
+    marks = numbers(returned, cases.shape)
+    require(
+        np.asarray(returned).dtype == bool,
+        "Return True or False for each row. Numbers would not work as a mask.",
+        expected="a Boolean array",
+    )
     return marks == 1
 
 
 @pytest.mark.points(2)
 def test_whole_cases(answer, rng):
     """The right number of cases is held back, each with all of its rows."""
-    for count, share in (20, 0.2), (40, 0.5), (33, 0.3):
+    for count, share in (20, 0.2), (40, 0.5), (33, 0.3), (9, 0.8):
         cases = shuffled_cases(rng, count)
         test = held_back(answer, cases, share, int(rng.integers(100)))
         require(
@@ -30,7 +35,7 @@ def test_whole_cases(answer, rng):
             len(set(cases[test])),
             round(share * count),
             what="the number of test cases",
-            hint="Take the share of the distinct cases, and draw none of them twice.",
+            hint="The share is one of the distinct cases, to the nearest whole case.",
         )
 
 
@@ -40,7 +45,7 @@ def test_seed(answer, rng):
     first = held_back(answer, cases, 0.4, seed)
     require(
         np.array_equal(first, held_back(answer, cases, 0.4, seed)),
-        "The same seed gave another split. Use np.random.default_rng(seed).",
+        "The same seed gave another split. All chance must come from `seed`.",
     )
     require(
         not np.array_equal(first, held_back(answer, cases, 0.4, seed + 1)),
@@ -48,43 +53,57 @@ def test_seed(answer, rng):
     )
 
 
-def life_interval(rng):
-    """A made-up surrogate, and the life at the middle of its intervals."""
+def life_interval(rng, weak=0.0):
+    """A made-up surrogate, which is unsure of the stress `weak`."""
     strength = rng.uniform(0.8e11, 1.2e11)
 
-    def life(stresses):
-        return strength / np.asarray(stresses, dtype=float) ** 3
+    def interval(stresses):
+        stresses = np.asarray(stresses, dtype=float)
+        life = strength / stresses**3
+        return np.round(np.where(stresses == weak, 0.01, 0.85) * life), 1.15 * life
 
-    return lambda stresses: (0.85 * life(stresses), 1.15 * life(stresses)), life
+    return interval
 
 
 @pytest.mark.points(2)
 def test_cautious_end(answer, rng):
     """The allowable stress rests on the cautious end of the interval."""
-    for arrange in np.sort, rng.permutation, rng.permutation:
-        interval, life = life_interval(rng)
-        stresses, required = arrange(np.arange(40.0, 121)), rng.uniform(1.5e5, 4e5)
+    candidates = np.arange(40.5, 121)
+    for stresses, weak in (
+        (candidates, 0.0),
+        (candidates[::-1], 0.0),
+        (rng.permutation(candidates), 0.0),
+        (rng.permutation(candidates), 45.5),
+    ):
+        interval, required = life_interval(rng, weak), round(rng.uniform(1.5e5, 4e5))
+        required += 0.5  # No life equals it.
+        ends = interval(stresses)
         low, middle, high = (
-            stresses[factor * life(stresses) >= required] for factor in (0.85, 1, 1.15)
+            stresses[life >= required] for life in (ends[0], sum(ends) / 2, ends[1])
         )
         result = answer.allowable_stress(interval, stresses, required)
         require(result is not None, "Some of these stresses are safe.")
-        expect(
-            result,
-            low.max(),
-            {
-                "That trusts the high end, which overstates the life.": high.max(),
-                "That uses the middle of the interval. Use its low end.": middle.max(),
-                "The candidates are in no order. Take the largest safe one.": low[-1],
-            },
-        )
+        mistakes = {
+            "That trusts the high end, which overstates the life.": high.max(),
+            "That uses the middle of the interval, not its cautious end.": middle.max(),
+            "That stress is safe, but a larger candidate is safe too.": (
+                result if np.isin(result, low).all() else low.min()
+            ),
+        }
+        expect(result, low.max(), mistakes)
 
 
-def test_nothing_is_safe(answer, rng):
-    """If no candidate is safe, there is no allowable stress."""
-    interval, life = life_interval(rng)
-    stresses = np.arange(60.0, 121, 5)
+def test_edge_of_safety(answer, rng):
+    """Just reaching the required life is safe, and if nothing does there is None."""
+    interval, stresses = life_interval(rng), np.arange(60.0, 121, 5)
+    low, _ = interval(stresses)
     require(
-        answer.allowable_stress(interval, stresses, 2 * life(60)) is None,
-        "Even the lowest stress falls short here. Return None.",
+        answer.allowable_stress(interval, stresses, low[0] + 1) is None,
+        "At the cautious end, even the lowest stress falls short here.",
+        expected="None",
     )
+    expect(answer.allowable_stress(interval, stresses, low[0] - 1), stresses[0])
+    edge = rng.integers(2, 10)
+    mistakes = {"A life equal to the required one reaches it.": stresses[edge - 1]}
+    result = answer.allowable_stress(interval, stresses, low[edge])
+    expect(result, stresses[edge], mistakes)

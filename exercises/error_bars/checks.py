@@ -3,18 +3,18 @@ import pytest
 
 from nnmech.grading import expect, numbers, require
 
-pytestmark = pytest.mark.without("nnmech.surrogate")
+pytestmark = pytest.mark.without("nnmech.surrogate", "scipy", "sklearn")
 
 
 @pytest.mark.points(2)
 def test_rank(answer, rng):
     """The limit is the error of the right rank."""
-    for n, percent, k in (20, 90, 19), (19, 90, 18), (12, 80, 11), (40, 95, 39):
+    ranks = (20, 90, 19), (19, 90, 18), (12, 80, 11), (40, 95, 39), (200, 90, 181)
+    for n, percent, k in ranks:
         sizes = np.cumsum(rng.uniform(0.1, 1, n)).round(2)
         mistakes = {
-            "That is one rank too low. A new error has n + 1 places to fall in, "
-            "and k is rounded up.": sizes[k - 2],
-            "That is one rank too high: the k-th smallest has index k − 1.": sizes[k],
+            "That is one rank too low to keep the promise.": sizes[k - 2],
+            "That is one rank higher than the promise needs.": sizes[k],
             "Pick one of the errors; do not interpolate.": np.percentile(
                 sizes, percent
             ),
@@ -38,8 +38,8 @@ def test_too_few(answer, rng):
     for n, percent in (8, 90), (9, 95):
         require(
             answer.conformal_limit(errors[:n], percent) == np.inf,
-            f"Even the largest of {n} errors is exceeded too often for {percent}%. "
-            "Return np.inf when k is more than n.",
+            f"Even the largest of {n} errors is exceeded too often for {percent}%.",
+            expected="inf",
         )
 
 
@@ -48,14 +48,12 @@ def test_too_few(answer, rng):
 def test_bars(answer, rng, sign):
     """The bars are a calibrated share of each prediction."""
     held = sign * rng.uniform(5, 80, 19).round(1)
-    shares = np.cumsum(rng.uniform(0.004, 0.01, 19))
+    shares = np.cumsum(rng.integers(1, 3, 19)) / 100
     truth = held * (1 + rng.permutation(shares) * rng.choice([-1, 1], 19))
-    predicted = sign * rng.uniform(5, 80, 3).round(1)
+    predicted = np.array([sign, 1, sign]) * rng.uniform(5, 80, 3).round(1)
     for percent, k in (90, 18), (75, 15):
         low, high = numbers(answer.error_bars(predicted, held, truth, percent), (2, 3))
-        require(
-            (low < high).all(), "low must be below high. Use the prediction's size."
-        )
+        require(not (low > high).any(), "low must be below high, whatever the sign.")
         size, half = np.abs(predicted), shares[k - 1] * np.abs(predicted)
         fixed = np.sort(np.abs(held - truth))[k - 1]
         by_truth = np.sort(np.abs(held / truth - 1))[k - 1]

@@ -3,7 +3,7 @@ import pytest
 
 from nnmech.grading import expect, numbers
 
-pytestmark = pytest.mark.without("sklearn.metrics")
+pytestmark = pytest.mark.without("nnmech.nn", "scipy", "sklearn")
 
 
 def some_stresses(rng, rows, factor=0.8):
@@ -25,7 +25,7 @@ def test_rmse(answer, rng):
             "That is the mean squared error. Take its root.": right**2,
             "Take the mean of the squares, not their sum.": right * np.sqrt(rows),
             "A standard deviation leaves out a common bias.": np.std(predicted - truth),
-            "That is the MAE. Take the root last.": np.abs(predicted - truth).mean(),
+            "That is the MAE, not the RMSE.": np.abs(predicted - truth).mean(),
         }
         expect(rmse, right, mistakes, what="the RMSE")
 
@@ -38,6 +38,7 @@ def test_mae(answer, rng):
         cancelled = "Errors of opposite sign have cancelled. Take sizes first."
         bias = np.mean(predicted - truth)
         mistakes = {cancelled: bias, f"{cancelled} Then average.": -bias}
+        mistakes["That is the total. Average it."] = np.abs(predicted - truth).sum()
         right = np.linalg.norm(predicted - truth, 1) / rows
         expect(mae, right, mistakes, what="the MAE")
 
@@ -67,13 +68,13 @@ def test_unsafe_passes(answer, rng):
         unsafe = int(rng.integers(2, 6))
         # Each kind of beam, by how far its two stresses are above the allowable.
         kinds = [(-2, 3), (0, 2), (3, -2), (4, 6), (-5, -6), (-1, 0)]
-        counts = [unsafe - 1, 1, unsafe + 2, 4, 2, 1]
+        counts = [unsafe - 1, 1, unsafe + 4, 7, 4, 2]
         beams = rng.permutation(np.repeat(kinds, counts, axis=0)) * rng.integers(1, 4)
         predicted, truth = allowable + beams.T.astype(float)
         mistakes = {
-            "Those are sound beams that it rejects: wasteful, but safe.": unsafe + 2,
-            "Count only the failing beams that the model passes.": unsafe + 4,
+            "Those are sound beams that it rejects: wasteful, but safe.": unsafe + 4,
+            "Count only the failing beams that the model passes.": unsafe + 7,
             "A prediction equal to the allowable stress passes.": unsafe - 1,
-            "A true stress equal to the allowable stress does not fail.": unsafe + 1,
+            "A true stress equal to the allowable stress does not fail.": unsafe + 2,
         }
         expect(answer.unsafe_passes(predicted, truth, allowable), unsafe, mistakes)

@@ -4,9 +4,9 @@ import pytest
 from nnmech.grading import expect, require
 
 
-def study(rng, order, ratio=2.0, sign=1):
+def study(rng, order, ratio=2.0, sign=1, scale=1):
     """A limit, and three values whose error has this order."""
-    limit, error = rng.uniform(50, 300), sign * rng.uniform(5, 20)
+    limit, error = scale * rng.uniform(100, 300), scale * sign * rng.uniform(5, 20)
     return limit, [float(limit + error / ratio ** (order * k)) for k in range(3)]
 
 
@@ -20,19 +20,21 @@ def test_order(answer, rng):
             answer.observed_order(*values, ratio),
             order,
             {
-                "The sign is reversed. Divide the first change by the second.": -order,
+                "The sign is reversed: shrinking changes have p above 0.": -order,
                 "The meshes are not always halved. Use `ratio`.": order
                 * np.log2(ratio),
-                "That is ratio**p. Take logarithms to get p.": ratio**order,
+                "That is ratio**p, not p itself.": ratio**order,
+                "The order depends on `ratio` too.": order * np.log(ratio),
             },
+            rtol=1e-3,  # Differences of nearly equal values lose digits.
         )
 
 
 @pytest.mark.points(2)
 def test_limit(answer, rng):
     """The limit is found from above and from below."""
-    for sign in 1, -1, 1, -1:
-        limit, values = study(rng, rng.uniform(0.5, 1.8), sign=sign)
+    for sign, scale in (1, 1), (-1, 1), (1, -1), (-1, 0.001):
+        limit, values = study(rng, rng.uniform(0.5, 1.5), sign=sign, scale=scale)
         _, medium, fine = values
         result = answer.converged_value(*values)
         require(result is not None, "These changes shrink, so there is a limit.")
@@ -54,22 +56,23 @@ def test_limit(answer, rng):
 @pytest.mark.points(2)
 def test_no_limit(answer, rng):
     """An output that runs away or swings has no limit, and a settled one has."""
-    for sign in 1, -1:
-        _, values = study(rng, -rng.uniform(0.2, 0.6), sign=sign)
-        require(
-            answer.converged_value(*values) is None,
-            "These changes grow, as at a singularity. Return None.",
-        )
-    start, step = (float(n) for n in rng.integers(5, 50, 2))
-    require(
-        answer.converged_value(start, start + step, start + step / 2) is None,
-        "These changes have opposite signs. Return None.",
-    )
-    require(
-        answer.converged_value(start, start + step, start + 2 * step) is None,
-        "Equal changes never add up to a limit. Return None.",
-    )
-    for coarse in start + step, start:
+
+    def no_limit(values, hint):
+        require(answer.converged_value(*values) is None, hint, expected="None")
+
+    start = float(rng.integers(5, 50))
+    for step in float(rng.integers(5, 50)), -1 / 64:
+        _, values = study(rng, -rng.uniform(0.2, 0.6), sign=np.sign(step))
+        no_limit(values, "These changes grow, as at a singularity.")
+        for steps, hint in (
+            ([0, 1, 0.5], "These changes have opposite signs."),
+            ([0, 1, 2], "Equal changes never add up to a limit."),
+            ([0, 0, 1], "The second change is larger than the first, which is zero."),
+        ):
+            no_limit([start + step * n for n in steps], hint)
+    for coarse in start + 3, start - 3, start:
         settled = answer.converged_value(coarse, start, start)
-        require(settled is not None, "The output has stopped changing. Return it.")
+        require(
+            settled is not None, "The output has stopped changing, so it has arrived."
+        )
         expect(settled, start)

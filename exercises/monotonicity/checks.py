@@ -4,12 +4,13 @@ import pytest
 from nnmech.grading import expect, numbers, require
 
 
-def some_beam(rng):
-    return rng.uniform([10, 300, 15], [50, 600, 30]).round(1).tolist()
+def some_beam(rng, whole=False):
+    beam = rng.uniform([10, 300, 15], [50, 600, 30])
+    return (beam.astype(int) if whole else beam.round(1)).tolist()
 
 
-def made_up_model(rng, start=0.0, end=0.0, rise=0.0):
-    """Falls like a power of h, but from `start` to `end` has the slope `rise`."""
+def made_up_model(rng, beam, start=0.0, end=0.0, rise=0.0):
+    """Falls like a power of h, but has the slope `rise` on one stretch of `beam`."""
     power, factor = rng.uniform(1.6, 2.4), rng.uniform(0.02, 0.03)
 
     def model(beams):
@@ -17,7 +18,8 @@ def made_up_model(rng, start=0.0, end=0.0, rise=0.0):
         if table.shape[1:] != (4,):
             raise ValueError(f"the model needs shape (rows, 4), not {table.shape}")
         load, length, width, height = table.T
-        inside = np.clip(height, start, end) - start
+        faulty = np.abs(table[:, :3] - beam).max(axis=1) < 0.01
+        inside = faulty * (np.clip(height, start, end) - start)
         shape = (15 / (height - inside)) ** power + rise * inside
         return factor * load * length / width * shape
 
@@ -28,15 +30,19 @@ def judge(answer, rng, faults, hint):
     """Sound and faulty models in a random order, so that no fixed verdict passes."""
     for number in rng.permutation(2 * len(faults)):
         sound = number >= len(faults)
-        start, end, rise = (0.0, 0.0, 0.0) if sound else faults[number]
-        model = made_up_model(rng, start, end, rise)
-        verdict = answer.falls_with_height(model, *some_beam(rng))
+        start, end, rise = (20.5, 30.0, 0.1) if sound else faults[number]
+        beam = some_beam(rng)
+        model = made_up_model(rng, beam, start, end, rise)
+        verdict = answer.falls_with_height(model, *beam)
         if sound:
-            what, advice = "for a sound model", "This stress falls at every height."
+            what, advice = (
+                "for a sound model",
+                "From 10 to 20 mm, it falls at every height.",
+            )
         else:
             what = f"for a stress that does not fall from {start:.2f} to {end:.2f} mm"
             advice = hint
-        expect(verdict, bool(sound), what=what, hint=advice)
+        expect(verdict, bool(sound), {advice: not sound}, what=what)
 
 
 def sweep(answer, model, beam):
@@ -48,13 +54,21 @@ def sweep(answer, model, beam):
 
 def test_heights(answer, rng):
     """The heights go from 10 to 20 mm in fine steps."""
-    heights, _ = sweep(answer, made_up_model(rng), some_beam(rng))
-    hint = "Include both ends. np.arange leaves out the last, and np.linspace does not."
-    expect(heights[[0, -1]], [10, 20], what="the first and last height", hint=hint)
+    beam = some_beam(rng)
+    heights, _ = sweep(answer, made_up_model(rng, beam), beam)
+    first, last = heights[[0, -1]]
+    mistakes = {
+        "The heights must rise.": [20, 10],
+        "The sweep stops short of 20 mm. Include both ends.": [10, min(last, 19.999)],
+        "The sweep goes beyond 20 mm.": [10, max(last, 20.001)],
+    }
+    what = "the first and last height"
+    expect([first, last], [10, 20], mistakes, what=what, atol=1e-4)
     steps = np.diff(heights)
+    require((steps > 0).all(), "Each height must be above the one before.")
     require(
-        np.all((steps > 0) & (steps < 0.1001)),
-        "The heights must rise in finer steps. 101 points make 100 steps.",
+        steps.max() < 0.1001,
+        "The steps are too coarse. There is one step fewer than there are heights.",
         expected="steps of at most 0.1 mm",
         got=f"steps from {steps.min():.4g} to {steps.max():.4g} mm",
     )
@@ -63,27 +77,32 @@ def test_heights(answer, rng):
 @pytest.mark.points(2)
 def test_stresses(answer, rng):
     """The stresses are the model's, for the beam that was given."""
-    model, (load, length, width) = made_up_model(rng), some_beam(rng)
-    heights, stresses = sweep(answer, model, (load, length, width))
-
-    def along(*columns):
-        return model(np.column_stack(np.broadcast_arrays(*columns)))
-
-    formula = 6 * load * length / (width * heights**2)
-    mistakes = {
-        "That varies the width. The height is the last column.": along(
-            load, length, heights, width
-        ),
-        "Use the load, length and width that are given.": along(30, 450, 22, heights),
-        "That is the formula. Ask the model instead.": formula,
-    }
-    expect(stresses, along(load, length, width, heights), mistakes)
+    for whole in False, True:
+        load, length, width = beam = some_beam(rng, whole)
+        model = made_up_model(rng, beam)
+        heights, stresses = sweep(answer, model, beam)
+        tables = {
+            "": (load, length, width, heights),
+            "That varies the width. The height is the last column.": (
+                (load, length, heights, width)
+            ),
+            "Use the load, length and width that are given.": (30, 450, 22, heights),
+            "The model was given heights cut down to whole numbers. A table made of "
+            "integers stays one.": (load, length, width, np.floor(heights)),
+        }
+        mistakes = {
+            hint: model(np.column_stack(np.broadcast_arrays(*columns)))
+            for hint, columns in tables.items()
+        }
+        right, formula = mistakes.pop(""), 6 * load * length / (width * heights**2)
+        mistakes["That is the formula. Ask the model instead."] = formula
+        expect(stresses, right, mistakes)
 
 
 def test_plain_cases(answer, rng):
     """A stress that falls is told from one that rises."""
     faults = [(10.0, 20.0, rise) for rise in rng.uniform(0.05, 0.2, 5)]
-    judge(answer, rng, faults, "This stress rises with height. Check the sign.")
+    judge(answer, rng, faults, "This stress rises with height all the way.")
 
 
 @pytest.mark.points(2)
@@ -91,9 +110,7 @@ def test_local_rise(answer, rng):
     """A short rise is found, in the middle or at either end."""
     starts = [10.0, 19.7, *rng.uniform(10.5, 19, 4)]
     faults = [(start, start + 0.3, rng.uniform(0.02, 0.04)) for start in starts]
-    judge(
-        answer, rng, faults, "It falls overall, but not at every step. Test each one."
-    )
+    judge(answer, rng, faults, "It falls overall, but not at every step.")
 
 
 @pytest.mark.points(2)

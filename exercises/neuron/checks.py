@@ -38,12 +38,13 @@ def test_bias(answer, rng):
 def test_step(answer, rng):
     """The step stands at the centre, with the slope asked for."""
     for side, direction in (1, 1), (1, -1), (-1, 1):
-        centre = side * round(rng.uniform(0.3, 2), 2)
+        centre = side * round(rng.uniform(0.3, 0.9) + rng.integers(2), 2)
         slope = direction * round(rng.uniform(1.5, 6), 2)
         weight, bias = numbers(answer.place_step(centre, slope), (2,))
-        expect(weight, slope, what="the weight", hint="tanh has slope 1 at z = 0.")
+        mistakes = {"Return the weight first, and then the bias.": -slope * centre}
+        expect(weight, slope, mistakes, what="the weight")
         mistakes = {
-            "The sign of the bias is wrong: solve w·centre + c = 0.": slope * centre,
-            "The centre is at −c/w, so the bias depends on the weight too.": -centre,
+            "The sign of the bias is wrong: this step is at −centre.": slope * centre,
+            "Where the step stands depends on the weight too.": -centre,
         }
         expect(bias, -slope * centre, mistakes, what="the bias")

@@ -82,22 +82,47 @@ def test_the_two_errors(answer, rng):
         "Those are mean squared errors. Take the root, to get MPa.": rmse**2,
         "Return the validation error first, and then the test error.": rmse[::-1],
         "Each error needs its own beams.": rmse[[0, 0]],
+        "The validation error needs the validation beams.": rmse[[1, 1]],
         "Square the errors before you average them.": [abs(e).mean() for e in errors],
+        "Those are standard deviations, which leave out a bias that all the errors "
+        "share.": [e.std() for e in errors],
+        "Take the mean of the squares, not their sum.": [
+            np.linalg.norm(e) for e in errors
+        ],
     }
     expect(trial.score(answer, (16, 16)), rmse, mistakes)
 
 
 def test_the_choice(answer, rng):
     """The validation error makes the choice."""
-    for _ in range(8):
-        names = [f"{n}-{n}" for n in rng.choice(range(4, 65), 4, replace=False)]
-        # Each way of choosing picks a different design.
-        errors = np.array([[0.4, 0.8], [0.7, 0.3], [0.5, 0.4], [0.9, 0.9]])
-        errors = (errors * rng.uniform(0.5, 2)).round(3).tolist()
-        scores = {names[n]: tuple(errors[n]) for n in rng.permutation(4)}
+    # Each way of choosing picks a different design.
+    errors = np.array([[0.4, 0.8], [0.7, 0.3], [0.5, 0.4], [0.9, 0.9]])
+    hints = (
+        "That design has the lowest test error, which must not choose.",
+        "Use the validation error alone, not a mixture of the two.",
+        "The best design has the smallest error, not the largest.",
+    )
+    widths = np.sort(rng.choice(range(10, 65), 4, replace=False))
+    trials = []
+    for turn in range(4):  # Every design gets every name, and every place.
+        names = [f"{n}-{n}" for n in np.roll(widths, turn)]
+        pairs = (errors * rng.uniform(0.5, 4)).round(3).tolist()
+        scores = {names[n]: tuple(pairs[n]) for n in np.roll(range(4), turn)}
+        trials.append((scores, names, answer.best_design(scores)))
+    for scores, names, _ in trials:
+        # One choice could be chance, so a hint must explain them all.
         mistakes = {
-            "That design has the lowest test error, which must not choose.": names[1],
-            "Use the validation error alone, not a mixture of the two.": names[2],
-            "The best design has the smallest error, not the largest.": names[3],
+            hint: names[n]
+            for n, hint in enumerate(hints, 1)
+            if all(str(chosen) == listed[n] for _, listed, chosen in trials)
         }
         expect(answer.best_design(scores), names[0], mistakes)
+    first, second = (
+        answer.best_design({"16-16": (0.5, a), "32-32": (0.5, b)})
+        for a, b in ((0.4, 0.6), (0.6, 0.4))
+    )
+    require(
+        first == second,
+        "The validation errors tie, and swapping the test errors changed the choice.",
+        expected=f"{first!r}, as before the swap",
+    )

@@ -7,8 +7,6 @@ from nnmech.mechanics.beam import bending_stress
 
 pytestmark = pytest.mark.without("nnmech.mechanics")
 
-MEND_Q = "If an earlier check fails too, mend that first. This builds on it."
-
 
 def q_of(X):
     return bending_stress(*np.transpose(X)) / 6
@@ -58,7 +56,7 @@ def test_line(answer, rng):
             ),
             "Fit the line to these beams, whose slope is not 6.": (6, 0),
         }
-        expect(answer.fit_line(X, stress), right, mistakes, hint=MEND_Q, rtol=1e-3)
+        expect(answer.fit_line(X, stress), right, mistakes, rtol=1e-3)
 
 
 @pytest.mark.points(2)
@@ -66,13 +64,14 @@ def test_comparison(answer, rng):
     """Both models are scored on the test beams."""
     slope = rng.uniform(1, 6)
     # The test beams lie off the training beams' line, so that any peeking shows.
-    training, test = some_beams(rng, 8, slope), some_beams(rng, 6, slope, intercept=2)
+    training = some_beams(rng, 8, slope, intercept=rng.uniform(4, 6))
+    test = some_beams(rng, 6, slope + 2, intercept=6)
 
     def predict(X):
         return 0.9 * slope * q_of(X) - 3
 
-    def line_error(fitted_on, scored_on):
-        line = np.polyfit(q_of(fitted_on[0]), fitted_on[1], 1)
+    def line_error(fitted_on, scored_on, keep=(1, 1)):
+        line = np.polyfit(q_of(fitted_on[0]), fitted_on[1], 1) * keep
         return rmse(np.polyval(line, q_of(scored_on[0])), scored_on[1])
 
     line, network = numbers(answer.line_against_network(predict, training, test), (2,))
@@ -82,8 +81,17 @@ def test_comparison(answer, rng):
         "The line was fitted to the test beams.": line_error(test, test),
         "The test beams must take no part in the fit.": line_error(both, test),
         "That is the line's training error.": line_error(training, training),
+        "The line's predictions lack its intercept.": line_error(
+            training, test, (1, 0)
+        ),
         "That is the mean squared error. Take its root.": right[0] ** 2,
         "Return the line's error first.": right[1],
     }
-    expect(line, right[0], mistakes, what="the line's RMSE", hint=MEND_Q, rtol=1e-3)
-    expect(network, right[1], what="the network's RMSE")
+    expect(line, right[0], mistakes, what="the line's RMSE", rtol=2e-3)
+    mistakes = {
+        "That is the network's training error.": rmse(
+            predict(training[0]), training[1]
+        ),
+        "That is the mean squared error. Take its root.": right[1] ** 2,
+    }
+    expect(network, right[1], mistakes, what="the network's RMSE")

@@ -2,11 +2,9 @@ import numpy as np
 import pytest
 
 from nnmech import nn
-from nnmech.grading import expect, require
+from nnmech.grading import expect, numbers, require
 
-pytestmark = pytest.mark.without("nnmech.nn", "sklearn")
-
-SHIFT = "Subtract each row's own largest score before taking exponentials."
+pytestmark = pytest.mark.without("nnmech.nn", "scipy", "sklearn")
 
 
 def gradients(weights, biases, inputs, labels):
@@ -25,6 +23,15 @@ def problem(rng, rows, columns, classes):
     return *arrays, rng.integers(classes - 1, size=rows)
 
 
+def pair_of_gradients(answer, arguments):
+    got = answer.softmax_gradients(*arguments)
+    require(
+        isinstance(got, tuple | list) and len(got) == 2,
+        "Return a pair: the gradient of the weights, then that of the biases.",
+    )
+    return got
+
+
 def test_loss(answer, rng):
     """The loss is the mean of −ln p for the true class."""
     for rows, classes in (2, 3), (4, 4), (30, 2):
@@ -40,7 +47,6 @@ def test_loss(answer, rng):
                 "The logarithm of a probability is negative: change the sign.": -loss,
                 "Use the natural logarithm.": loss / np.log(2),
             },
-            hint="Take the softmax along each row, then pick that row's true class.",
         )
 
 
@@ -49,13 +55,18 @@ def test_large_scores(answer, rng):
     scores = rng.normal(size=(3, 3)).round(1) + np.array([[2000], [0], [-2000]])
     scores[1, 0] += 1500
     labels = np.array([0, 1, 2])
-    expect(
-        answer.mean_cross_entropy(scores, labels),
-        nn.CrossEntropy()(scores, np.eye(3)),
-        {"An exponential overflowed or vanished. " + SHIFT: np.nan},
-        hint="A probability has rounded to zero. Do not form it, and do not clip it: "
-        "its logarithm is the shifted score minus the logarithm of the sum.",
-    )
+    loss = numbers(answer.mean_cross_entropy(scores, labels))
+    mistakes = {
+        "An exponential overflowed or vanished, and the loss is not a number.": np.nan,
+        "The loss is infinite: a number on the way was too large or too small for the "
+        "computer.": np.inf,
+        # The logarithm of the smallest float is −745, and there are three rows.
+        "The loss is far too small. One true class here has a probability no float "
+        "can hold, yet its logarithm must be right.": np.clip(
+            np.nan_to_num(loss), 1, 260
+        ),
+    }
+    expect(loss, nn.CrossEntropy()(scores, np.eye(3)), mistakes)
 
 
 @pytest.mark.points(3)
@@ -64,11 +75,7 @@ def test_gradients(answer, rng):
     for rows, columns, classes in (2, 4, 3), (3, 3, 3), (25, 2, 5):
         arguments = problem(rng, rows, columns, classes)
         slopes, offsets = gradients(*arguments)
-        got = answer.softmax_gradients(*arguments)
-        require(
-            isinstance(got, tuple | list) and len(got) == 2,
-            "Return a pair: the gradient of the weights, then that of the biases.",
-        )
+        got = pair_of_gradients(answer, arguments)
         names = "the weights' gradient", "the biases' gradient"
         for part, right, name in zip(got, (slopes, offsets), names, strict=True):
             expect(
@@ -77,19 +84,30 @@ def test_gradients(answer, rng):
                 {
                     "The loss is a mean, so divide by the number of rows.": right
                     * rows,
-                    "Use probabilities minus targets, not the reverse.": -right,
+                    "That is averaged over the rows twice.": right / rows,
+                    "The sign is reversed. A gradient points uphill.": -right,
                     "Give each class a row, as the weights do.": right.T,
                 },
                 what=name,
-                hint="Start from probabilities minus one-hot targets, row by row.",
             )
 
 
 def test_gradients_of_large_scores(answer, rng):
     """Scores in the thousands give finite gradients."""
     weights, biases, inputs, labels = problem(rng, 4, 2, 3)
-    arguments = weights, biases + 2000, inputs, labels
-    expect(answer.softmax_gradients(*arguments), gradients(*arguments), hint=SHIFT)
+    # Two rows are far apart, and so are the scores within a third.
+    weights = np.column_stack([weights, [2000, 2000, 2000], [3000, 0, 0]])
+    inputs = np.column_stack([inputs, [1, -1, 0, 0], [0, 0, 1, 0]])
+    arguments = weights, biases, inputs, labels
+    got = pair_of_gradients(answer, arguments)
+    for part, right in zip(got, gradients(*arguments), strict=True):
+        require(
+            np.isfinite(numbers(part, right.shape)).all(),
+            "An exponential has left the range of floats. The scores are far apart, "
+            "both between rows and within one.",
+            expected="finite gradients",
+        )
+        expect(part, right, atol=1e-3)
 
 
 @pytest.mark.points(2)
@@ -97,26 +115,36 @@ def test_screening(answer, rng):
     """Dangerous and wasteful mistakes are counted apart, at any threshold."""
     # Two failures that look sound, a sound beam in doubt, and a mistaken limit.
     kinds = np.array(
-        [[0.8, 0.1, 0.1], [0.6, 0.1, 0.3], [0.4, 0.3, 0.3], [0.1, 0.1, 0.8]]
+        [[0.8, 0.1, 0.1], [0.625, 0.125, 0.25], [0.4, 0.3, 0.3], [0.1, 0.1, 0.8]]
     )
     passed_1, passed_2, doubted = rng.integers([1, 1, 7], [4, 4, 10])
     rows = rng.permutation(np.repeat([0, 1, 2, 3], [passed_1, passed_2, doubted, 2]))
     probabilities, labels = kinds[rows], np.array([1, 2, 0, 1])[rows]
     passed = passed_1 + passed_2
-    for threshold, counts in (
-        (0.5, (passed, doubted)),
-        (0.3, (passed, 0)),
-        (0.6, (passed_1, doubted)),
-        (0.9, (0, doubted)),
-    ):
-        expect(
-            answer.screening_mistakes(probabilities, labels, threshold),
-            counts,
+    for threshold, counts, mistakes in (
+        (
+            0.5,
+            (passed, doubted),
             {
-                "Put the failing beams that were passed first.": counts[::-1],
+                "Put the failing beams that were passed first.": (doubted, passed),
                 "Go by the threshold, not by the most probable class.": (passed, 0),
                 "Every class but 0 is a failure.": (passed_1, doubted),
             },
-            hint="A beam is passed if its first probability is strictly above the "
-            "threshold. Taking one limit for the other is neither mistake.",
-        )
+        ),
+        (0.3, (passed, 0), {"Use the threshold that is given.": (passed, doubted)}),
+        (0.9, (0, doubted), {}),
+        (
+            0.625,
+            (passed_1, doubted),
+            {
+                "A probability equal to the threshold is not above it.": (
+                    passed,
+                    doubted,
+                )
+            },
+        ),
+    ):
+        found = answer.screening_mistakes(probabilities, labels, threshold)
+        expect(found, counts, mistakes)
+    found = answer.screening_mistakes(probabilities, labels, 0.4)
+    expect(found, (passed, doubted), what="with sound beams right at the threshold")

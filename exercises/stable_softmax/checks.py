@@ -1,11 +1,9 @@
 import numpy as np
 import pytest
 
-from nnmech.grading import expect
+from nnmech.grading import expect, numbers
 
-pytestmark = pytest.mark.without(
-    "nnmech.nn", "scipy.special.softmax", "scipy.special.log_softmax", "sklearn"
-)
+pytestmark = pytest.mark.without("nnmech.nn", "scipy", "sklearn")
 
 
 def by_the_formula(scores, axis=1):
@@ -20,42 +18,56 @@ def test_moderate_scores(answer, rng):
         down, whole = by_the_formula(scores, axis=0), by_the_formula(scores, axis=None)
         plain = scores / scores.sum(axis=1, keepdims=True)
         mistakes = {
-            "The columns add up to 1, but the rows should. Use axis=1.": down,
-            "The whole table adds up to 1, but each row should. Use axis=1.": whole,
+            "The columns add up to 1, but the rows should.": down,
+            "The whole table adds up to 1, but each row should.": whole,
             "Take the exponential of the scores before you divide.": plain,
         }
         expect(answer.stable_softmax(scores), by_the_formula(scores), mistakes)
 
 
+def some_scores(rng):
+    """Eighths, which lose no digits when thousands are added."""
+    return rng.permuted(np.cumsum(rng.integers(1, 12, (2, 3)), axis=1), axis=1) / 8
+
+
+def logarithms(scores):
+    return scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
+
+
 def test_large_scores(answer, rng):
-    """Large scores do not overflow."""
-    scores = rng.uniform(0, 4, (2, 3)).round(2)
-    for large in scores + 1000, scores + np.array([0, 2000, 2000]):
-        overflowed = by_the_formula(large)
-        mistakes = {"exp has overflowed. Subtract the largest score first.": overflowed}
-        right = by_the_formula(large - large[:, 1:2])
-        hint = "Shift the scores so that none is above zero."
-        expect(answer.stable_softmax(large), right, mistakes, hint=hint)
+    """Large scores do not overflow, however far apart they are."""
+    for offsets, hint in (
+        (1000, "exp has overflowed. No float can hold the exponential of 1000."),
+        ([0, 3000, 3000], "Scores that are far apart within a row still overflow."),
+        ([-3000, 0, 0], "A score far below the rest of its row causes an overflow."),
+    ):
+        scores = some_scores(rng) + offsets
+        right = np.exp(logarithms(scores))
+        found = numbers(answer.stable_softmax(scores), right.shape)
+        expect(found, right, hint=hint if np.isnan(found).any() else "")
 
 
 def test_rows_far_apart(answer, rng):
     """A row near +1000 does not spoil a row near −1000."""
-    scores = rng.uniform(0, 4, (2, 3)).round(2)
+    scores = some_scores(rng)
     apart = scores + np.array([[1000], [-1000]])
     one_shift = by_the_formula(apart - apart.max())
-    mistakes = {"Shift each row by its own largest score, not the table's.": one_shift}
+    mistakes = {
+        "One shift cannot suit the whole table. Each row needs its own.": one_shift
+    }
     expect(answer.stable_softmax(apart), by_the_formula(scores), mistakes)
 
 
 @pytest.mark.points(2)
 def test_logarithms(answer, rng):
     """The logarithms are right, even of a vanishing share."""
-    for gap in 0, 900:
-        scores = (rng.uniform(0, 4, (2, 3)) + gap * np.array([0, 1, 1])).round(2)
-        right = scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
-        too_late = np.where(right < -745, -np.inf, right)
+    for offsets in 0, [0, 900, 900], [0, 3000, 3000], [[1000], [-1000]]:
+        scores = some_scores(rng) + offsets
+        right = logarithms(scores)
+        found = numbers(answer.log_shares(scores), right.shape)
         mistakes = {
-            "A share became zero before its logarithm. Simplify first.": too_late,
-            "Use the natural logarithm, np.log.": right / np.log(10),
+            "Only the vanishing shares are wrong: they became zero before their "
+            "logarithm was taken.": np.where(right < -745, found, right),
+            "Use the natural logarithm.": right / np.log(10),
         }
-        expect(answer.log_shares(scores), right, mistakes)
+        expect(found, right, mistakes)

@@ -3,8 +3,16 @@ import pytest
 
 from nnmech import reference
 from nnmech.grading import expect, numbers, require
+from nnmech.grading.worker.spying import Spy
 
 pytestmark = pytest.mark.without("nnmech.reference.run", "nnmech.reference.fit")
+
+BOOK_SETTINGS = {"layer_sizes": (4, 32, 32, 1), "learning_rate": 0.003}
+SCIKIT_LEARN_SETTINGS = {
+    "hidden_layer_sizes": (32, 32),
+    "solver": "adam",
+    "learning_rate_init": 0.003,
+}
 
 
 def some_beams(rng):
@@ -39,23 +47,24 @@ def test_training(answer, rng):
     predict, curve = train(answer, "tanh", training, validation, 30)
     predicted, spread = predict(training.inputs), training.stress.std()
     require(
-        predicted.mean() > 5,
-        "The predictions are still standardised. Undo the scaling of the stress.",
+        abs(predicted.mean()) > 2,
+        "The predictions average about zero, like standardised ones. Give them in MPa.",
         expected=f"a mean stress near {training.stress.mean():.0f} MPa",
         got=f"{predicted.mean():.2f}",
     )
     require(
         rmse(predicted, training.stress) < 0.7 * spread,
-        "It has hardly learned. Standardise both the inputs and the stress.",
+        "The network has hardly learned the training beams.",
         expected=f"a training RMSE below {0.7 * spread:.1f} MPa",
         got=f"{rmse(predicted, training.stress):.1f} MPa",
     )
     right = rmse(predict(validation.inputs), validation.stress)
     loss = (right / spread) ** 2 / 2
     mistakes = {
-        "The curve is in standardised units. Multiply by the spread.": right / spread,
+        "The curve is in standardised units, not in MPa.": right / spread,
         "The curve is the loss. Turn it into an RMSE in MPa.": loss,
-        "The loss is half the mean squared error, so double it.": right / np.sqrt(2),
+        "The curve forgets that the loss is only half the mean squared error.": right
+        / np.sqrt(2),
         "The curve is the mean squared error. Take its root.": right**2,
     }
     # The last epoch will do here. Keeping the best has a check of its own.
@@ -71,6 +80,11 @@ def test_best_epoch_is_kept(answer, rng):
     validation = reference.Beams(inputs, 2 * training.stress.mean() - stress)
     predict, curve = train(answer, "tanh", training, validation, 15)
     error = rmse(predict(inputs), validation.stress)
+    require(
+        curve[-1] > curve.min(),
+        "On these beams the error grows, yet the curve ends at its lowest. It must "
+        "hold each epoch's own validation error.",
+    )
     mistakes = {
         "That is the last epoch. Keep a copy of the best, not an alias.": curve[-1]
     }
@@ -79,7 +93,7 @@ def test_best_epoch_is_kept(answer, rng):
 
 
 def test_no_leakage(answer, rng):
-    """Only the training beams set the scalers and the weights."""
+    """The beams are standardised, and only the training beams have a say."""
     training, validation = some_beams(rng)
     other = reference.Beams(1.5 * validation.inputs, 3 * validation.stress)
     first, again, changed = (
@@ -89,26 +103,93 @@ def test_no_leakage(answer, rng):
     require(np.ptp(first) > 0, "Every beam gets the same prediction.")
     hint = "Two runs on the same beams differ. Fix the seed."
     expect(again, first, what="a second run", hint=hint)
-    hint = (
-        "Held-back beams have leaked in. Fit the scalers on the training beams alone."
-    )
+    hint = "Held-back beams have leaked in: they changed the scalers or the weights."
     expect(changed, first, what="one epoch, with other validation beams", hint=hint)
+    for name, (scale_x, scale_y) in {"inputs": (8, 1), "stress": (1, 8)}.items():
+        # Standardising undoes a change of units, and of their zero.
+        sets = [
+            reference.Beams(
+                scale_x * x + (scale_x - 1), scale_y * y + (scale_y - 1) * 50
+            )
+            for x, y in (training, validation)
+        ]
+        predict, _ = train(answer, "tanh", *sets, 1)
+        found = (predict(sets[0].inputs[:3]) - (scale_y - 1) * 50) / scale_y
+        expect(
+            found,
+            first,
+            what=f"one epoch, with the {name} in other units, converted back",
+            hint=f"The predictions depend on the units of the {name}. Standardise on "
+            "the way in, and undo that on the way out.",
+            atol=1e-3 * training.stress.std(),
+        )
 
 
-def test_activations(answer, rng):
-    """The ReLU network is made of facets, and the tanh network is curved."""
+def is_close(found, value):
+    return np.shape(found) == np.shape(value) and np.allclose(found, value)
+
+
+def try_the_settings(answer, training, validation):
+    spy = answer.build(Spy, ["forward", "step", "fit", "partial_fit"])
+    try:
+        train(answer, "tanh", training, validation, 1)
+    finally:
+        seen = spy.stop([*BOOK_SETTINGS, *SCIKIT_LEARN_SETTINGS])
+    networks = [one for one in seen if one.keys() & {"layer_sizes", "solver"}]
+    require(networks, "Use a network from the book's library or from scikit-learn.")
+    for one in seen:
+        if one["class"] in ("GradientDescent", "LevenbergMarquardt"):
+            expect(one["class"], "Adam", what="the optimiser", hint="Train with Adam.")
+        settings = SCIKIT_LEARN_SETTINGS if "solver" in one else BOOK_SETTINGS
+        for name, value in settings.items():
+            found = one.get(name, value)
+            require(
+                found == value if name == "solver" else is_close(found, value),
+                f"`{name}` is not what the exercise asks for.",
+                expected=f"{name}={value!r}",
+                got=f"{name}={found!r}",
+            )
+
+
+def try_the_batches(answer, training, validation):
+    """The order of the rows matters only if they make more than one batch."""
+    for rows, fault in (64, "fewer"), (65, "more"):
+        inputs, stress = training.inputs[:rows], training.stress[:rows]
+        first, second = (
+            train(answer, "tanh", beams, validation, 1)[0](inputs)
+            for beams in (
+                reference.Beams(np.roll(inputs, n, axis=0), np.roll(stress, n))
+                for n in (0, 1)
+            )
+        )
+        require(
+            (np.abs(first - second).max() > 5e-4 * stress.std()) == (rows > 64),
+            f"The batches hold {fault} than 64 beams.",
+            expected="batches of 64",
+            got=f"{'one batch' if rows > 64 else 'several batches'} for {rows} beams",
+        )
+
+
+def test_recipe(answer, rng):
+    """The activation, the layers, the optimiser and the batches are as asked."""
     training, validation = some_beams(rng)
+    spread = training.inputs.std(axis=0)
+    far_away = training.inputs + 1e5 * spread * rng.normal(size=training.inputs.shape)
     for activation in "relu", "tanh":
         predict, _ = train(answer, activation, training, validation, 1)
-        step = 1e-3 * training.inputs.std(axis=0)
-        below, at, above = (predict(training.inputs + n * step) for n in (-1, 0, 1))
-        bend = np.median(np.abs(above - 2 * at + below)) / training.stress.std()
+        levels_off = np.abs(predict(far_away)).max() < 100 * training.stress.std()
         require(
-            (bend > 1e-11) == (activation == "tanh"),
+            levels_off == (activation == "tanh"),
             "Pass the argument `activation` on to the network.",
             expected=f"a {activation} network",
-            got="a curved surface" if bend > 1e-11 else "flat facets",
+            got=f"one that {'levels off' if levels_off else 'grows'} far from the data",
         )
+    try_the_settings(answer, training, validation)
+    first, again = (train(answer, "tanh", training, validation, 1)[1] for _ in range(2))
+    if (
+        first == again
+    ):  # Without a fixed seed, which has its own check, all runs differ.
+        try_the_batches(answer, training, validation)
 
 
 def test_best_of_curve(answer, rng):
@@ -125,6 +206,9 @@ def test_best_of_curve(answer, rng):
             "Of two equal errors, take the first.": epochs - 1,
         }
         expect(epoch, best, mistakes, what="the epoch")
+    falling = np.sort(rng.uniform(0.5, 3, 6) + np.arange(6))[::-1].round(3)
+    expect(answer.best_of_curve(falling), (falling[-1], 6))
+    expect(answer.best_of_curve(falling[::-1]), (falling[-1], 1))
 
 
 @pytest.mark.points(2)
@@ -134,16 +218,18 @@ def test_worst_at_high_stress(answer, rng):
         threshold = int(rng.integers(30, 50))
         stress = (threshold + np.array([-20, -1, 9, 15, 22]) + rng.random(5)).round(2)
         stress[1] -= 0.5
-        residuals = np.array([-9, 7, 1, 4 * sign, -2 * sign]) * rng.uniform(0.5, 1)
-        residuals, order = residuals.round(2), rng.permutation(5)
+        stress = np.append(stress, threshold)
+        residuals = np.array([-9, 7, 1, 4 * sign, -2 * sign, 5]) * rng.uniform(0.5, 1)
+        residuals, order = residuals.round(2), rng.permutation(6)
         mistakes = {
             "Keep the sign, which says if the error is on the unsafe side.": abs(
                 residuals[3]
             ),
             "A residual is prediction minus truth.": -residuals[3],
-            "A large negative residual counts too. Compare sizes.": residuals[4],
+            "A residual of the other sign is larger in size.": residuals[4],
             "That beam is below the threshold.": residuals[0],
             "Select the beams by their true stress, not the predicted.": residuals[1],
+            "A stress equal to the threshold is not above it.": residuals[5],
         }
         predicted = (stress + residuals)[order]
         worst = answer.worst_at_high_stress(predicted, stress[order], threshold)

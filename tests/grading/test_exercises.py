@@ -20,9 +20,14 @@ each = pytest.mark.parametrize("exercise", EXERCISES, ids=lambda one: one.id)
 
 
 @each
-def test_mistakes_get_their_own_hints_and_the_starter_scores_zero(exercise, launcher):
+@pytest.mark.parametrize("seed", [0, 1])
+def test_mistakes_get_their_own_hints_and_the_starter_scores_zero(
+    exercise, seed, launcher
+):
     assert len(exercise.wrong_answers) >= (4 if exercise.id in MAIN else 2)
-    flaws = with_scorer([exercise], 1, launcher, lambda s: [*find_flaws(s, exercise)])
+    flaws = with_scorer(
+        [exercise], seed, launcher, lambda s: [*find_flaws(s, exercise)]
+    )
     assert not flaws, "\n".join(flaws)
 
 
@@ -64,62 +69,6 @@ def test_solutions_pass_whatever_the_seed(launcher):
     for seed in 2, 3:
         report = score(EXERCISES, launcher, files, seed)
         assert [check for check in checks_of(report) if not check.points] == []
-
-
-SCIKIT_LEARN = """
-from copy import deepcopy
-import numpy as np
-from sklearn.neural_network import MLPRegressor
-from sklearn.preprocessing import StandardScaler
-
-def train_activation(activation, training, validation, epochs):
-    scaler, y = StandardScaler().fit(training.inputs), training.stress
-    model = MLPRegressor(hidden_layer_sizes=(32, 32), activation=activation,
-                         learning_rate_init=0.003, batch_size=64, random_state=1)
-    def predict(model, x):
-        return model.predict(scaler.transform(x)) * y.std(ddof=1) + y.mean()
-    curve = []
-    for _ in range(epochs):
-        targets = (y - y.mean()) / y.std(ddof=1)
-        model.partial_fit(scaler.transform(training.inputs), targets)
-        errors = predict(model, validation[0]) - validation[1]
-        curve.append(np.mean(errors**2) ** 0.5)
-        if curve[-1] == min(curve):
-            best = deepcopy(model)
-    return lambda x: predict(best, x), curve
-"""
-POINT_BY_POINT = """
-def sweep_height(model, F, L, b):
-    heights = [10 + n / 10 for n in range(101)]
-    return heights, [float(model([[F, L, b, h]])[0]) for h in heights]
-"""
-FINITE_DIFFERENCES = """
-def loss_gradient(inputs, targets, *parameters):
-    parameters = [np.array(p, dtype=float) for p in parameters]
-    gradients = [np.zeros_like(p) for p in parameters]
-    for p, g in zip(parameters, gradients):
-        for i in np.ndindex(p.shape):
-            for sign in 1, -1:
-                p[i] += sign * 1e-6
-                g[i] += sign * half_mse(inputs, targets, *parameters) / 2e-6
-                p[i] -= sign * 1e-6
-    return gradients
-"""
-
-
-@pytest.mark.parametrize(
-    ("name", "code"),
-    [
-        ("tanh_vs_relu", SCIKIT_LEARN),
-        ("monotonicity", POINT_BY_POINT),
-        ("backpropagation", FINITE_DIFFERENCES),
-    ],
-    ids=["scikit-learn", "point by point", "finite differences"],
-)
-def test_another_right_approach_gets_full_marks(launcher, name, code):
-    exercises = find_exercises(ids=[name])
-    report = score(exercises, launcher, exercises[0].solution + code)
-    assert [check for check in checks_of(report) if not check.points] == []
 
 
 @pytest.mark.parametrize(

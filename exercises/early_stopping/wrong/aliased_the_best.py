@@ -1,4 +1,4 @@
-"""You kept an alias"""
+"""not an alias"""
 
 right = train_with_patience
 

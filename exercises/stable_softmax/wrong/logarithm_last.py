@@ -1,4 +1,4 @@
-"""became zero before its logarithm"""
+"""became zero before their logarithm"""
 
 
 def log_shares(scores):

@@ -1,4 +1,4 @@
-"""its own largest score"""
+"""Each row needs its own"""
 
 
 def stable_softmax(scores):

@@ -1,4 +1,4 @@
-"""negative residual counts too"""
+"""other sign is larger in size"""
 
 
 def worst_at_high_stress(predicted, stress, threshold):

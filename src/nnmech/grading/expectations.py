@@ -1,12 +1,22 @@
 """What a check says about an answer, and how a failure is put into words."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+_Array = NDArray[np.float64]
+_Flags = NDArray[np.bool_]
+_Comparison = Callable[[_Array, _Array], _Flags]
+
 _LONGEST = 600
+_RTOL = 1e-6
+#: What a short calculation in float32 may lose: a share of each value, and, where terms
+#: cancel, a share of the largest value or of 1, whichever is less.
+_FLOAT32_RTOL, _FLOAT32_CANCELLED = 5e-5, 2e-6
 
 
 class CheckFailed(AssertionError):
@@ -27,13 +37,16 @@ def expect(
     *,
     what: str = "",
     hint: str = "",
-    rtol: float = 1e-6,
+    rtol: float = _RTOL,
     atol: float = 1e-9,
 ) -> None:
     """Fail the check unless `got` agrees with `expected`.
 
     Types do not matter, nor do axes of length one: a list agrees with an array, and a
-    column with a flat vector.
+    column with a flat vector. Beyond the tolerances, a value also agrees if it is as
+    near as float32 allows, or is the right value sensibly rounded: to three significant
+    digits (four for a whole number), or to two or more decimals that leave the largest
+    entry two digits. That never excuses a wrong count, or one of the `mistakes`.
 
     Args:
         got: What the answer returned, or a part of it.
@@ -41,14 +54,17 @@ def expect(
         mistakes: Hints, each with the value that its mistake would lead to. The
             student gets the first whose value agrees with `got`.
         what: Names the value, such as ``"the slope"``, if it is only a part.
-        hint: For a wrong value that none of the mistakes explains.
-        rtol: The relative tolerance.
+        hint: For a wrong value that none of the mistakes explains. It must be true of
+            every such value.
+        rtol: The relative tolerance. One below the default allows neither float32 nor
+            rounding.
         atol: The absolute tolerance.
 
     Examples:
         >>> import numpy as np
         >>> from nnmech.grading import expect
         >>> expect([[12], [20]], np.array([12.0, 20.0]))
+        >>> expect(0.667, 2 / 3)
         >>> expect(3 + 4, 3 * 4, {"Multiply the sides.": 3 + 4})
         Traceback (most recent call last):
             ...
@@ -56,19 +72,20 @@ def expect(
         got: 7
         hint: Multiply the sides.
     """
-    if _agrees(got, expected, rtol, atol):
-        return
-    for explanation, value in (mistakes or {}).items():
-        if _agrees(got, value, rtol, atol):
-            hint = explanation
+    within = partial(_within, rtol=rtol, atol=atol)
+    nearly = partial(_nearly, rtol=rtol, atol=atol) if rtol >= _RTOL else within
+    for close in within, nearly:
+        if _agrees(got, expected, close):
+            return
+        made = [
+            h for h, value in (mistakes or {}).items() if _agrees(got, value, close)
+        ]
+        if made:
             break
-    else:
-        hint = _about_the_form(got, expected) or hint
+    hint = made[0] if made else _about_the_form(got, expected) or hint
     label = f"{what}: " if what else ""
-    shown = show(expected), show(got)
-    if shown[0] == shown[1]:
-        hint = f"{hint} {_first_difference(got, expected, rtol, atol)}".strip()
-    raise CheckFailed(hint, label + shown[0], label + shown[1])
+    wanted, found = _told_apart(expected, got, within)
+    raise CheckFailed(hint, label + wanted, label + found)
 
 
 def require(condition: object, hint: str, *, expected: str = "", got: str = "") -> None:
@@ -160,27 +177,55 @@ def _as_numbers(value: Any) -> NDArray[np.float64] | None:
     return array.astype(float) if array.dtype.kind in "biuf" else None
 
 
-def _agrees(got: Any, expected: Any, rtol: float, atol: float) -> bool:
+def _within(found: _Array, wanted: _Array, rtol: float, atol: float) -> _Flags:
+    return np.isclose(found, wanted, rtol, atol, equal_nan=True)
+
+
+def _nearly(found: _Array, wanted: _Array, rtol: float, atol: float) -> _Flags:
+    """Which entries are right but for float32 or sensible rounding."""
+    largest = np.abs(wanted[np.isfinite(wanted)]).max(initial=0)
+    error = np.abs(found - wanted)
+    noise = _FLOAT32_RTOL * np.abs(wanted) + _FLOAT32_CANCELLED * min(largest, 1)
+
+    def rounded_to(unit: _Array | float) -> _Flags:
+        on_the_grid = np.isclose(found, np.round(found / unit) * unit, 2e-7, 0)
+        return on_the_grid & (error <= unit / 2 + noise)
+
+    near = error <= noise
+    third_digit = 10 ** (np.floor(np.log10(np.abs(wanted))) - 2)
+    # Three digits that end before the point are more likely a floor division.
+    near |= rounded_to(third_digit) & (third_digit < 1) | rounded_to(third_digit / 10)
+    for unit in 10.0 ** -np.arange(2, 9):
+        if largest >= 10 * unit and rounded_to(unit)[np.isfinite(wanted)].all():
+            near[:] = True
+    counts = (wanted == np.round(wanted)).all() and (found == np.round(found)).all()
+    excused = near & np.isfinite(wanted) & (not counts)
+    return _within(found, wanted, rtol, atol) | excused
+
+
+def _agrees(got: Any, expected: Any, close: _Comparison) -> bool:
     if (wanted := _as_numbers(expected)) is not None:
         found = _as_numbers(got)
         if found is None or found.squeeze().shape != wanted.squeeze().shape:
             return False
         with np.errstate(all="ignore"):
-            return np.allclose(found.ravel(), wanted.ravel(), rtol, atol, True)
-    if isinstance(expected, Mapping):
-        return isinstance(got, Mapping) and all(
-            key in got and _agrees(got[key], value, rtol, atol)
-            for key, value in expected.items()
-        )
-    if isinstance(expected, list | tuple | np.ndarray):
-        return (
-            isinstance(got, list | tuple)
-            and len(got) == len(expected)
-            and all(
-                _agrees(a, b, rtol, atol) for a, b in zip(got, expected, strict=True)
-            )
-        )
+            return bool(close(found.ravel(), wanted.ravel()).all())
+    if isinstance(expected, Mapping | list | tuple | np.ndarray):
+        parts = _parts(got, expected)
+        return parts is not None and all(_agrees(*p, close) for p in parts.values())
     return isinstance(got, str | None) and bool(got == expected)
+
+
+def _parts(got: Any, expected: Any) -> dict[Any, tuple[Any, Any]] | None:
+    """Each key or index with its two values, or None if these do not pair up."""
+    if isinstance(expected, Mapping):
+        if isinstance(got, Mapping) and expected.keys() <= got.keys():
+            return {key: (got[key], value) for key, value in expected.items()}
+        return None
+    listed = isinstance(expected, list | tuple | np.ndarray)
+    if listed and isinstance(got, list | tuple) and len(got) == len(expected):
+        return dict(enumerate(zip(got, expected, strict=True)))
+    return None
 
 
 def _form(array: NDArray[np.float64]) -> str:
@@ -202,11 +247,44 @@ def _about_the_form(got: object, expected: object) -> str:
     return ""
 
 
-def _first_difference(got: object, expected: object, rtol: float, atol: float) -> str:
-    found, wanted = _as_numbers(got), _as_numbers(expected)
-    if found is None or wanted is None or found.size != wanted.size:
-        return ""
-    found = found.reshape(wanted.shape)
-    place = tuple(np.argwhere(~np.isclose(found, wanted, rtol, atol, True))[0].tolist())
-    entry = f"Entry {list(place)}" if place else "It"
-    return f"{entry} should be {float(wanted[place])!r}, not {float(found[place])!r}."
+def _told_apart(expected: Any, got: Any, close: _Comparison) -> tuple[str, str]:
+    """Both as text, which goes on to their first difference if that does not show."""
+    shown = show(expected), show(got)
+    wanted, found = _as_numbers(expected), _as_numbers(got)
+    alike = shown[0] == shown[1]
+    if wanted is not None and found is not None and wanted.size == found.size:
+        # A list has more digits than an array, and 12 reads like 12.0.
+        alike |= show(wanted.squeeze()) == show(found.squeeze())
+    if not alike:
+        return shown
+    place, *values = _first_difference(expected, got, close)
+    if place:
+        values = [
+            f"{text}, whose entry {place} is {value}"
+            for text, value in zip(shown, values, strict=True)
+        ]
+    return values[0], values[1]
+
+
+def _first_difference(
+    expected: Any, got: Any, close: _Comparison
+) -> tuple[list[Any], str, str]:
+    """The indices or keys that lead to it, and the two values there in full."""
+    wanted, found = _as_numbers(expected), _as_numbers(got)
+    if wanted is not None and found is not None:
+        if wanted.squeeze().shape != found.squeeze().shape:
+            return [], _form(wanted), _form(found)
+        found = found.reshape(wanted.shape)
+        place = np.argwhere(~close(found, wanted))[0].tolist()
+        return place, repr(wanted.item(*place)), repr(found.item(*place))
+    for key, (part, right) in (_parts(got, expected) or {}).items():
+        if not _agrees(part, right, close):
+            place, *values = _first_difference(right, part, close)
+            return [key, *place], values[0], values[1]
+    texts = repr(expected), repr(got)
+    if texts[0] == texts[1]:
+        return [], show(expected), f"a {type(got).__name__} that cannot be compared"
+    first = next(n for n, (a, b) in enumerate(zip_longest(*texts)) if a != b)
+    start = max(first - _LONGEST // 2, 0)
+    cut = [("… " if start else "") + text[start : start + _LONGEST] for text in texts]
+    return [], cut[0], cut[1]
