@@ -48,8 +48,8 @@ def some_problem(rng, rows, columns, neurons):
     shapes = (rows, columns), rows, (neurons, columns), neurons, neurons
     while True:
         arrays = [rng.uniform(0.1, 0.9, s) * rng.choice([-1, 1], s) for s in shapes]
-        problem = *(array.round(2) for array in arrays), round(rng.uniform(0.1, 0.9), 2)
-        if all(np.abs(part).max() > 0.02 for part in by_the_library(*problem)):
+        problem = *(array.round(2) for array in arrays), round(rng.uniform(2, 3), 2)
+        if all(np.abs(part).max() > 0.1 for part in by_the_library(*problem)):
             return problem
 
 

@@ -46,7 +46,7 @@ def test_mae(answer, rng):
 @pytest.mark.points(2)
 def test_r_squared(answer, rng):
     """R², for a fair model and for one that is worse than guessing."""
-    for rows, factor in (5, 0.8), (200, 0.8), (8, -0.5):
+    for rows, factor in (8, -0.5), (5, 0.8), (200, 0.8):
         predicted, truth = some_stresses(rng, rows, factor)
         squares = np.sum((predicted - truth) ** 2)
         unexplained = squares / np.sum((truth - truth.mean()) ** 2)
@@ -56,6 +56,9 @@ def test_r_squared(answer, rng):
             "A squared correlation forgives any bias. R² does not.": correlation**2,
             "Divide by the spread of the truth, not of the predictions.": 1 - swapped,
             "That is the share left unexplained. Take it from 1.": unexplained,
+            "The variance of the residuals leaves out a bias that they share.": (
+                1 - np.var(predicted - truth) / truth.var()
+            ),
         }
         expect(answer.r_squared(predicted, truth), 1 - unexplained, mistakes)
 

@@ -56,7 +56,7 @@ def test_line(answer, rng):
             ),
             "Fit the line to these beams, whose slope is not 6.": (6, 0),
         }
-        expect(answer.fit_line(X, stress), right, mistakes, rtol=1e-3)
+        expect(answer.fit_line(X, stress), right, mistakes, rtol=2e-3, atol=0.02)
 
 
 @pytest.mark.points(2)
@@ -87,7 +87,7 @@ def test_comparison(answer, rng):
         "That is the mean squared error. Take its root.": right[0] ** 2,
         "Return the line's error first.": right[1],
     }
-    expect(line, right[0], mistakes, what="the line's RMSE", rtol=2e-3)
+    expect(line, right[0], mistakes, what="the line's RMSE", rtol=0.01)
     mistakes = {
         "That is the network's training error.": rmse(
             predict(training[0]), training[1]

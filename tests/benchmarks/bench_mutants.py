@@ -34,6 +34,24 @@ EQUIVALENT = {
     ),
     "screening_mistakes: passed, sound = "
     "(probabilities[:, 0] > threshold, labels <= 0)": "no label is negative",
+    "train_activation: network = nn.Network([4, 32, 32, 1], activation)": (
+        "the seed is 0 by default"
+    ),
+    "needed_inputs: kept = names": "the list is never changed in place",
+    **dict.fromkeys(
+        [
+            "sweep_height: beams = "
+            "[(load, length, width, height) for height in heights]",
+            "count_parameters: inputs, neurons = "
+            "(np.array(layer_sizes[:-1]), layer_sizes[1:])",
+            "smallest_adequate: return min(np.array(widths)[adequate], default=None)",
+            "screening_mistakes: return "
+            "(np.sum(passed & ~sound), int(np.sum(sound & ~passed)))",
+            "screening_mistakes: return "
+            "(int(np.sum(passed & ~sound)), np.sum(sound & ~passed))",
+        ],
+        "the same numbers in another type",
+    ),
 }
 
 COMPARISONS = {
@@ -159,7 +177,7 @@ def calls(node):
         yield changed(node, keywords=[k for k in node.keywords if k is not option])
 
 
-FAMILIES = [comparisons, constants, bounds, arithmetic, boolean]
+FAMILIES = [comparisons, constants, bounds, arithmetic, boolean, calls]
 
 
 @dataclass(frozen=True)
