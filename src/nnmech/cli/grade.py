@@ -48,7 +48,7 @@ def register(add_command: AddCommand) -> None:
     grade.add_argument(
         "--encoding",
         metavar="NAME",
-        help=f"that of the gradebook and by_hand.csv, {ABOUT_ENCODING}",
+        help=f"of the gradebook, by_hand.csv and a zip's names, {ABOUT_ENCODING}",
     )
     grade.add_argument(
         "--late-penalty",
@@ -119,7 +119,9 @@ def _grade(options: argparse.Namespace) -> int:
     pause = 0.1 if sys.stderr.isatty() else 10  # A log needs few lines.
     tqdm.monitor_interval = 0  # A process that forks should have no other threads.
     with (
-        open_class(options.submissions, out, functions, people) as students,
+        open_class(
+            options.submissions, out, functions, people, options.encoding
+        ) as students,
         tqdm(total=len(students), unit=" students", mininterval=pause) as bar,
     ):
         records = grade_class(

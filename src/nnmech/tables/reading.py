@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from nnmech.tables.decoding import read_lines
 from nnmech.tables.header import arrange
 from nnmech.tables.layout import MAX_ROWS, Layout, require_rows, require_size
-from nnmech.tables.workbooks import SIGNATURES, read_sheet
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,7 +67,9 @@ def read_table(
         {'h': 'mm'}
     """
     layout = Layout(columns, sheet, header, names, separator, decimal, all_rows)
-    from nnmech.tables import frames  # Sweeps and marks can do without pandas.
+    # Sweeps and marks import this package, and need neither pandas nor Calamine.
+    from nnmech.tables import frames
+    from nnmech.tables.workbooks import SIGNATURES, read_sheet
 
     source = str(path)
     try:

@@ -65,9 +65,7 @@ def filled(rows: Iterable[Row]) -> Iterator[Row]:
             yield row
 
 
-def choose_separator(
-    lines: Sequence[str], layout: Layout, among: Sequence[str] = _SEPARATORS
-) -> str:
+def choose_separator(lines: Sequence[str], layout: Layout) -> str:
     """The one that brings out the wanted names, and puts most numbers under a name."""
     start = (layout.header or 1) - 1
     top = lines[start : start + 10 * LOOK_AHEAD]
@@ -79,10 +77,8 @@ def choose_separator(
         return _merit([cells for _, cells in rows], layout)
 
     if layout.separator == SPACE:
-        among = WIDE_GAP, SPACE
-    elif layout.separator:
-        return layout.separator
-    return max(among, key=merit)
+        return max(WIDE_GAP, SPACE, key=merit)
+    return layout.separator or max(_SEPARATORS, key=merit)
 
 
 def _merit(rows: list[Sequence[str]], layout: Layout) -> tuple[int, ...]:

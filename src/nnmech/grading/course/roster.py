@@ -50,11 +50,12 @@ def open_class(
     out: Path,
     functions: Collection[str] = (),
     people: Mapping[str, str] | None = None,
+    encoding: str | None = None,
 ) -> Iterator[list[Student]]:
     """The students in a folder or zip, in order of name. `out` is not one of them.
 
     `functions` are those that the exercises ask for, and `people` gives the names of
-    those whose Canvas numbers are known.
+    those whose Canvas numbers are known. `encoding` is that of a zip's names.
     """
     if path.is_dir():
         yield _students(_entries_on_disk(path, out), path, functions, people or {})
@@ -66,7 +67,7 @@ def open_class(
             f"{path} is neither a folder nor a zip; for one file, use nnmech check"
         ) from None
     with archive:
-        entries = _by_first_part(from_zip(archive, str(path)))
+        entries = _by_first_part(from_zip(archive, str(path), encoding))
         if len(entries) == 1:
             ((name, inside),) = entries.items()
             if isinstance(inside, list) and _wraps_a_class(name, inside, path):
