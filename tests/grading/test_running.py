@@ -83,6 +83,8 @@ RIGHT_ANSWERS = {
     "broken redefinition": cells(RIGHT, "def area(b, h)\n    return 0"),
     "magics in a script": f"%matplotlib inline\n!pip install x\n{RIGHT}",
     "exit": f"{RIGHT}import sys\nsys.exit()\n{ADDED}",
+    "error before a draft": cells(RIGHT, f"1 / 0\n{ADDED}"),
+    "error before the answer": cells(ADDED, f"1 / 0\n{RIGHT}"),
     "set in main": f"K = None\n{WITH_K}{MAIN}    1 / 0\n    K = 1",
     "set by main()": f"K = 0\n{WITH_K}def f(): global K; K = 1\n{MAIN}    f()",
     "defined in main": f"{STUB}{MODULUS}{MAIN}    area = lambda b, h: b * h",
@@ -342,6 +344,5 @@ def test_gradescope_says_that_a_held_score_is_not_final(confinable, tmp_path):
     files = {"source/exercises/settings.json": "[0, 5]", "submission/hw.pdf": "%PDF"}
     autograder.run(write(tmp_path, files))
     results = json.loads((tmp_path / "results/results.json").read_bytes())
-    assert "not final" in results["output"]
+    assert results["output"].startswith("This score is not final")
     assert "hw.pdf" in results["output"]
-    assert "NOT FINAL" in results["tests"][0]["name"]

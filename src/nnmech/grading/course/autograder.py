@@ -11,7 +11,7 @@ from pathlib import Path
 
 from nnmech.grading.checking.selfcheck import check_work, details, remarks
 from nnmech.grading.exercise import find_exercises
-from nnmech.grading.results import NEEDS_A_LOOK, Report
+from nnmech.grading.results import Report
 from nnmech.grading.sandbox.limits import Isolation, Limits, why_not_confinable
 
 
@@ -57,15 +57,7 @@ def _results(report: Report) -> dict[str, object]:
         for exercise in report.exercises
         for check in exercise.checks
     ]
-    if report.status == NEEDS_A_LOOK:
-        # Gradescope has no held score. This stands first among the tests.
-        warning = {
-            "name": "NOT FINAL: this submission needs a look",
-            "score": 0,
-            "max_score": 0,
-            "output": "\n".join(report.doubts),
-        }
-        tests.insert(0, tests[0] | warning | {"status": "failed"})
+    # Gradescope cannot hold a score, so the remarks say first if it is not final.
     sources = [f"{e.id}: from {e.source}" for e in report.exercises if e.source]
     seed = f"The inputs were drawn with seed {report.seed}."
     output = "\n".join([*remarks(report), *sources, seed])

@@ -193,7 +193,7 @@ def _doubt(error: BaseException, depth: int = 0) -> str:
             return "it needs a file that the grader does not have"
         case PermissionError() | OSError(errno=errno.EFBIG | errno.EMFILE):
             return "the grader does not allow what it does"
-        case OSError():
+        case OSError(errno=int()):
             return "it needs something of the computer that it was written on"
         case RuntimeError() if re.search("event loop|new thread", str(error)):
             return "the grader does not allow what it does"

@@ -179,7 +179,7 @@ class Program(MetaPathFinder, Loader):
         main = namespace["__name__"] == "__main__"
         needed = set(script.needed_for(wanted, main))
         latest = time.process_time() + _TIMES_THE_LIMIT * self._timer.seconds
-        binders, exited = {}, ""
+        binders, exited, stopped = dict[str, Statement](), "", ""
         for statement in script.statements:
             binds = script.binds(statement)
             if statement not in needed:
@@ -192,12 +192,17 @@ class Program(MetaPathFinder, Loader):
             # What follows exit() never ran, so it may add names but not change them.
             if statement.place == exited and binds <= namespace.keys():
                 continue
+            # Nor did what follows an error. The quick try has given it its chance.
+            if statement.place == stopped and binds & binders.keys():
+                continue
             before = {name: namespace.get(name) for name in wanted}
             failure = self._execute(statement, namespace, notify)
             if failure:
                 self._failed.append((binds, failure))
                 if failure.error.rpartition("\n")[2].startswith("SystemExit"):
                     exited = statement.place
+                elif self._whole and not failure.doubt and not statement.under_main:
+                    stopped = statement.place
             if statement in needed:
                 self._doubts.append(
                     failure.doubt if failure else _did_without(statement)

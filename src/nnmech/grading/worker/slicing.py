@@ -74,13 +74,25 @@ class Script:
 
         Then the rest of the file cannot matter. `modules` are the student's own.
         """
-        return not any(
+        return not any(map(self._may_keep_an_earlier, wanted)) and not any(
             statement.under_main
             or (_changeable(statement.node) and not _only_names_a_value(statement.node))
             or self._names[statement].reads & _FAR_REACHING
             or any(name.split(".")[0] in modules for name in imports(statement))
             for statement in self.needed_for(wanted, main=True)
         )
+
+    def _may_keep_an_earlier(self, name: str) -> bool:
+        """Whether an error could stop a cell or a script before it redefines `name`."""
+        defined, risky = False, set()
+        for statement in (one for one in self.statements if not one.under_main):
+            if name in self.binds(statement):
+                if statement.place in risky:
+                    return True
+                defined = True
+            elif defined and (statement.unreadable or _changeable(statement.node)):
+                risky.add(statement.place)
+        return False
 
     @cached_property
     def _all_effects(self) -> dict[Statement, set[str]]:
@@ -184,6 +196,8 @@ def _owner(node: ast.AST) -> Iterator[str]:
 def _changeable(node: ast.stmt | None) -> bool:
     """Whether what a statement defines can be altered by merely passing it about."""
     match node:
+        case ast.Expr(ast.Constant()):
+            return False
         case ast.FunctionDef(args=ast.arguments(defaults=values), decorator_list=marks):
             return bool(marks) or not all(map(_is_constant, values))
         case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
