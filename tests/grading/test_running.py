@@ -346,3 +346,23 @@ def test_gradescope_says_that_a_held_score_is_not_final(confinable, tmp_path):
     results = json.loads((tmp_path / "results/results.json").read_bytes())
     assert results["output"].startswith("This score is not final")
     assert "hw.pdf" in results["output"]
+
+
+@pytest.mark.parametrize(
+    ("factor", "setting"),
+    [
+        ("int(os.environ.get('K', 2))", "os.environ.setdefault('K', '1')"),
+        ("getattr(unit, 'k', 2)", "def tune(f):\n    f.k = 1\ntune(unit)"),
+        ("kept()[-1]", "kept().append(1)"),
+        ("K", "import builtins\nbuiltins.K = 1"),
+    ],
+)
+def test_a_setting_made_from_afar_counts(section, launcher, tmp_path, factor, setting):
+    helpers = "import os\ndef unit(): pass\ndef kept(*, a=[2]): return a\n"
+    code = f"{helpers}{WITH_K.replace('K', factor)}\n{setting}\n"
+    assert hand_in(section, launcher, tmp_path, code).total == 3
+
+
+def test_a_missing_function_may_be_in_a_document(section, launcher, tmp_path):
+    files = {"hw.py": AREA, "rest.pdf": b"%PDF"}
+    assert hand_in(section, launcher, tmp_path, files).status == NEEDS_A_LOOK

@@ -94,11 +94,14 @@ def _grade(options: argparse.Namespace) -> int:
         )
     if options.column and not options.gradebook:
         raise ValueError("--column names a column of the file given with --gradebook")
-    out, filled = options.out, options.out / "gradebook.csv"
+    out = options.out
     if out.resolve() == options.submissions.resolve():
         raise ValueError("--out must not be the folder of the submissions")
-    if options.gradebook and options.gradebook.resolve() == filled.resolve():
-        raise ValueError(f"{filled} would be overwritten; keep your export elsewhere")
+    for written in out / "gradebook.csv", out / "grades.csv", out / "by_hand.csv":
+        if options.gradebook and options.gradebook.resolve() == written.resolve():
+            raise ValueError(
+                f"{written} would be overwritten; keep your export elsewhere"
+            )
     exercises = find_exercises(options.source, options.exercise)
     gradebook = options.gradebook and Gradebook(
         options.gradebook, options.column, options.encoding

@@ -39,7 +39,7 @@ _DATA = {
 _TEXT_ENTRIES = ("onlinetext.html", "text.html")
 _UTF8_NAME = 0x800
 _IGNORED = {"__MACOSX", "__pycache__", "site-packages", "Thumbs.db", "desktop.ini"}
-_UNREADABLE = (OSError, ValueError, RuntimeError, EOFError, BadZipFile, zlib.error)
+READ_ERRORS = (OSError, ValueError, RuntimeError, EOFError, BadZipFile, zlib.error)
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ def read_work(uploads: Iterable[Upload]) -> Work:
             size = sum(len(place) + len(code) for place, code in cells.items())
             if size > code_left:
                 raise ValueError(f"the code passes {MOST_CODE:,} characters in all")
-        except _UNREADABLE as error:
+        except READ_ERRORS as error:
             notes.append(printable(f"{name} was not read: {error}."))
         else:
             files, code_left = files | versions, code_left - size
@@ -222,7 +222,7 @@ def _holds_code(upload: Upload) -> bool:
 def _may_answer(upload: Upload, beside_code: bool) -> bool:
     """Text beside code is taken for data or a read-me, unless it has a `def`."""
     if _suffix(upload) in _TEXT and beside_code:
-        with suppress(*_UNREADABLE):
+        with suppress(*READ_ERRORS):
             return bool(re.search(rb"\bdef \w+ *\(", _contents(upload)))
     return bool(upload.size) and _suffix(upload) not in _DATA
 
@@ -236,7 +236,7 @@ def _data(uploads: list[Upload], files: dict[str, dict[str, str]]) -> dict[str, 
     data, bytes_left = {}, LARGEST_DATA_MB << 20
     for upload in useful[: MOST_DATA_FILES if files else 0]:
         if upload.size <= bytes_left:
-            with suppress(*_UNREADABLE):  # Code that misses it will raise a doubt.
+            with suppress(*READ_ERRORS):  # Code that misses it will raise a doubt.
                 data[printable(str(upload.path))] = upload.read()
                 bytes_left -= upload.size
     return data
@@ -270,7 +270,7 @@ def _open_zips(
                 raise ValueError(f"only {MOST_ZIPS} zips are opened")
             # These names say nothing of who a student is, so any reading will do.
             inside = from_zip(ZipFile(io.BytesIO(_contents(upload))), "it", "cp437")
-        except _UNREADABLE as error:
+        except READ_ERRORS as error:
             notes.append(printable(f"{upload.path} was not read: {error}."))
         else:
             moved = (replace(one, path=upload.path / one.path) for one in inside)

@@ -87,7 +87,8 @@ class Scorer:
             notes += attempt.loaded.notes
             if not attempt.perfect:
                 doubts += attempt.doubts
-                if work.documents and not started:
+                absent = any(c.outcome == "failed" and not c.call for c in checks)
+                if work.documents and (absent or not started):
                     doubts.append(_unread(work.documents))
         seed = self._runner.config.getoption("--exercise-seed")
         remarks = (tuple(dict.fromkeys(texts)) for texts in (notes, doubts))
@@ -109,7 +110,8 @@ class Scorer:
     ) -> _Attempt:
         """Run what the answer seems to need, and the whole file if that may differ."""
         quick = self._attempt(exercise, client, number, whole=False)
-        sure = quick.loaded.stands_alone and not quick.doubts
+        unset = any("NameError" in check.error for check in quick.checks)
+        sure = quick.loaded.stands_alone and not (quick.doubts or unset)
         if quick.perfect or sure or quick.loaded.ran_all:
             return quick
         whole = self._attempt(exercise, client, number, whole=True)

@@ -10,7 +10,7 @@ from nnmech.grading.course.ledger import HandIn
 from nnmech.grading.course.marks import NO_ANSWERS, Mark
 from nnmech.grading.course.records import Records
 from nnmech.grading.course.sheet import ILLEGIBLE, Sheet, number_in
-from nnmech.grading.course.sites import ANONYMOUS, is_named_in, words
+from nnmech.grading.course.sites import ANONYMOUS, has_words_of, is_named_in, words
 from nnmech.grading.results import figure
 
 _CANVAS_ASSIGNMENT = re.compile(r"(.*) \(\d+\)")
@@ -124,10 +124,13 @@ class Gradebook:
                 remarks.append(f"not entered: {name} ({rows})")
                 continue
             for row in rows:
-                person = self._name(row)
+                person, before = self._name(row), self._rows[row][self._column]
                 if obstacle := self._enter(row, mark, scale, entered):
                     member = f"{person} of {name}" if len(rows) > 1 else name
                     remarks.append(f"not entered: {member} ({obstacle})")
+                elif before and number_in(before) != _scaled(mark, scale):
+                    grade = figure(_scaled(mark, scale))
+                    remarks.append(f"changed: {person} ({before} to {grade})")
                 elif mark.status == NO_ANSWERS:
                     remarks.append(f"entered as 0: {person} ({NO_ANSWERS})")
                 elif (
@@ -147,7 +150,7 @@ class Gradebook:
     ) -> str:
         """Enter a grade, or say why not. Only a grade that we `entered` is replaced."""
         cell, ours = self._rows[row][self._column], entered.get(self._ids[row], [])
-        grade = None if mark.total is None else round(mark.total * scale, 2)
+        grade = _scaled(mark, scale)
         if grade is not None and grade == number_in(cell):
             return ""
         if grade is None or (cell and mark.status == NO_ANSWERS):
@@ -271,7 +274,8 @@ class Gradebook:
         if ILLEGIBLE in name:
             return not self._teams()
         hidden = self._rows[row][0].removesuffix(who.id)  # With blind marking.
-        return is_named_in(name, who.label) or words(hidden) == words(who.label)
+        named = has_words_of(_as_folder(name), _as_folder(who.label))
+        return named or words(hidden) == words(who.label)
 
     def _require_legible(self, who: HandIn) -> None:
         """Stop if the student could be in a row whose name cannot be read."""
@@ -287,6 +291,10 @@ class Gradebook:
                 f"{self._path} is not in UTF-8, and its names are needed to find "
                 f"{who.name}. Give its --encoding, such as cp1252 or gbk"
             )
+
+
+def _scaled(mark: Mark, scale: float) -> float | None:
+    return None if mark.total is None else round(mark.total * scale, 2)
 
 
 def _as_folder(team: str) -> str:

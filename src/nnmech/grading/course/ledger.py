@@ -4,20 +4,19 @@ import json
 import os
 import re
 import sys
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from hashlib import file_digest, sha256
 from pathlib import Path
-from zipfile import BadZipFile
 
 from nnmech.files import write_atomically
 from nnmech.grading.course.roster import Student
+from nnmech.grading.course.sites import identity
 from nnmech.grading.exercise import Exercise
 from nnmech.grading.results import Report
-from nnmech.grading.uploads import LARGEST_FILE_MB, Upload
+from nnmech.grading.uploads import LARGEST_FILE_MB, READ_ERRORS, Upload
 from nnmech.locations import PACKAGE
 
 #: By question, the different texts that a student gave.
@@ -63,9 +62,7 @@ def version_of_files(uploads: Iterable[Upload]) -> str:
         content = str(upload.size)
         if upload.size <= min(bytes_left, LARGEST_FILE_MB << 20):
             bytes_left -= upload.size
-            with suppress(
-                OSError, ValueError, RuntimeError, EOFError, BadZipFile, zlib.error
-            ):
+            with suppress(*READ_ERRORS):
                 content = sha256(upload.read()).hexdigest()
         contents.append(content)
     return version_of(sorted(contents))
@@ -136,11 +133,11 @@ class Ledger:
     def admit(self, students: Sequence[Student]) -> None:
         """Give those who have a row its name, and the others a name that is free."""
         earlier = self.hand_ins.values()
-        names = {(h.site, h.id or h.label): h.name for h in earlier if h.checks}
+        names = {identity(h.site, h.id, h.label): h.name for h in earlier if h.checks}
         plain = Counter(student.label for student in students if not student.id)
         taken, new = {h.name for h in earlier if h.checks}, []
         for student in students:
-            name = names.get((student.site, student.id or student.label))
+            name = names.get(identity(student.site, student.id, student.label))
             if not student.id and plain[student.label] > 1:
                 known = self.hand_ins.get(student.name)
                 name = known.name if known and not known.id else None

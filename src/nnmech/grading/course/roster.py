@@ -11,7 +11,14 @@ from pathlib import Path, PurePosixPath
 from unicodedata import normalize
 from zipfile import BadZipFile, ZipFile
 
-from nnmech.grading.course.sites import RECEIPT, Label, first_name_of, read_labels
+from nnmech.grading.course.sites import (
+    RECEIPT,
+    Label,
+    first_name_of,
+    identity,
+    is_coursework,
+    read_labels,
+)
 from nnmech.grading.uploads import (
     MOST_FILES,
     Upload,
@@ -105,7 +112,11 @@ def _by_first_part(uploads: Sequence[Upload]) -> _Entries:
 def _wraps_a_class(name: str, inside: list[Upload], archive: Path) -> bool:
     """Zipping a folder puts its name before every path."""
     by_a_site, _ = read_labels([], [name], {})
-    return not by_a_site and (name == archive.stem or len(inside) > 1)
+    code = [upload.path for upload in inside if upload.path.suffix in _CODE]
+    one_persons = code and all(
+        not path.parent.name and is_coursework(path.stem) for path in code
+    )
+    return not (by_a_site or one_persons) and (name == archive.stem or len(inside) > 1)
 
 
 def _labels(
@@ -122,11 +133,11 @@ def _students(
     people: Mapping[str, str],
 ) -> list[Student]:
     labels, unsure = _labels(entries, people)
-    found: dict[tuple[str, str], Student] = {}
-    labelled: dict[tuple[str, str], list[tuple[Label, Upload]]] = {}
+    found: dict[tuple[object, ...], Student] = {}
+    labelled: dict[tuple[object, ...], list[tuple[Label, Upload]]] = {}
     for name, entry in entries.items():
         if label := labels.get(name):
-            key = label.site, label.id or label.name
+            key = identity(label.site, label.id, label.name)
             found.setdefault(key, Student(label.name, label.id, label.site))
             if isinstance(entry, Upload):
                 entry = [replace(entry, path=PurePosixPath(label.file or name))]
@@ -219,7 +230,12 @@ def _take_latest(
         if new.path.suffix.lower() not in _CODE:  # As `run-1.csv` and `run-2.csv`.
             return new.path == old.path or (later_attempt and old.path == original(old))
         # `part-1.py` and `part-2.py` may be the student's own names.
-        parts = answers(new) and answers(old) and not answers(new) & answers(old)
+        numbered = old.path != original(old) and not later_attempt
+        parts = (
+            (answers(new) or numbered)
+            and answers(old)
+            and not answers(new) & answers(old)
+        )
         return new.path == old.path or not parts
 
     def age(file: tuple[Label, Upload]) -> tuple[str, int, int]:
@@ -234,7 +250,7 @@ def _take_latest(
             continue
         said = printable(f"{old.path} was replaced by a later upload, {new.path}")
         lost = answers(old).difference(*(answers(upload) for _, upload in kept))
-        if lost and answers(new):
+        if lost:
             student.doubts.append(f"{said}, which lacks {', '.join(sorted(lost))}.")
         else:
             student.notes.append(f"{said}.")

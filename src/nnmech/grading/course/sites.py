@@ -50,6 +50,22 @@ def words(name: str) -> tuple[str, ...]:
     return tuple(sorted(re.findall(r"[^\W_]+", normalize("NFC", name).casefold())))
 
 
+def identity(site: str, id: str, name: str) -> tuple[object, ...]:
+    """Equal for one student's work. A Moodle group can have a participant's number."""
+    return site, id or name, words(name) if site == "Moodle" else ()
+
+
+def is_coursework(name: str) -> bool:
+    """Whether a file is named after the work, as `hw2` is, and not after a person."""
+    return bool(_COURSEWORK.fullmatch(name))
+
+
+def has_words_of(name: str, label: str) -> bool:
+    """Whether a label that keeps its spaces, as Moodle's does, holds all of a name."""
+    parts = _plain_words(name)
+    return bool(parts) and set(parts) <= set(_plain_words(label))
+
+
 def is_named_in(name: str, label: str) -> bool:
     """Whether a site's label, which drops spaces and accents, holds all of a name."""
     parts, letters = _plain_words(name), "".join(_plain_words(label))
@@ -133,7 +149,7 @@ def _canvas(
         return (
             len(owners[label.id]) == 1
             and (not label.number or len(attached[label.number]) == 1)
-            and not _COURSEWORK.fullmatch(label.name)
+            and not is_coursework(label.name)
         )
 
     possible = [
@@ -191,5 +207,5 @@ def _is_one_persons(labels: list[Label]) -> bool:
     originals = {first_name_of(path, "Canvas")[0] for path in paths}
     return len(paths) == len(labels) and (
         len(originals) < len(paths)
-        or any(_COURSEWORK.fullmatch(path.stem) for path in originals)
+        or any(is_coursework(path.stem) for path in originals)
     )

@@ -74,12 +74,16 @@ class Script:
 
         Then the rest of the file cannot matter. `modules` are the student's own.
         """
+        needed = self.needed_for(wanted, main=True)
+        shared = set().union(*(self._names[s].reads | self.binds(s) for s in needed))
+        if any(_handed_over(s.node) & shared for s in self.statements if s.node):
+            return False
         return not any(map(self._may_keep_an_earlier, wanted)) and not any(
             statement.under_main
             or (_changeable(statement.node) and not _only_names_a_value(statement.node))
             or self._names[statement].reads & _FAR_REACHING
             or any(name.split(".")[0] in modules for name in imports(statement))
-            for statement in self.needed_for(wanted, main=True)
+            for statement in needed
         )
 
     def _may_keep_an_earlier(self, name: str) -> bool:
@@ -193,12 +197,27 @@ def _owner(node: ast.AST) -> Iterator[str]:
         yield node.id
 
 
+def _handed_over(node: ast.AST) -> set[str]:
+    """What calls that are made only for their effect are given, or are methods of."""
+    match node:
+        case ast.Expr(ast.Call(func=ast.Name("print" | "display"))):
+            return set()
+        case ast.Expr(ast.Call(func=called, args=arguments)):
+            given = {a.id for a in arguments if isinstance(a, ast.Name)}
+            return given.union(
+                _owner(called) if isinstance(called, ast.Attribute) else ()
+            )
+    inner = () if isinstance(node, _FUNCTIONS) else ast.iter_child_nodes(node)
+    return set().union(*map(_handed_over, inner))
+
+
 def _changeable(node: ast.stmt | None) -> bool:
     """Whether what a statement defines can be altered by merely passing it about."""
     match node:
         case ast.Expr(ast.Constant()):
             return False
-        case ast.FunctionDef(args=ast.arguments(defaults=values), decorator_list=marks):
+        case ast.FunctionDef(args=arguments, decorator_list=marks):
+            values = [*arguments.defaults, *filter(None, arguments.kw_defaults)]
             return bool(marks) or not all(map(_is_constant, values))
         case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
             # Under a second name, a thing is as changeable as under its first.
