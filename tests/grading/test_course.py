@@ -280,3 +280,20 @@ def test_a_file_that_excel_holds_open_costs_no_result(grade, monkeypatch):
     assert list(grade({"in/bo.py": RIGHT, "in/cy.py": RIGHT}, code=2)) == ["ann"]
     assert "close it" in grade.said
     assert "3 of 3 students" in text("out/summary.html")
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [("ann.py", "ann.py"), ("ann_101_900_hw.py", "ann_101_950_hw-1.py")],
+)
+def test_the_first_download_does_not_undo_later_work(grade, first, later):
+    assert totals(grade({f"in/{first}": ADDED, "in/bo.py": RIGHT}))["ann"] == "2"
+    assert totals(grade({f"late/{later}": RIGHT}, source="late"))["ann"] == "3"
+    assert totals(grade({})) == {"ann": "3", "bo": "3"}
+    assert "later work of theirs has been: ann" in grade.said
+
+
+def test_a_run_of_nothing_but_older_work_still_takes_marks_by_hand(grade):
+    grade({"in/ann.py": ADDED})
+    grade({"late/ann.py": RIGHT}, source="late")
+    assert totals(grade(by_hand("ann,total,1,"))) == {"ann": "1"}

@@ -110,6 +110,7 @@ def test_layouts(tmp_path, layout, packing):
     ("files", "counted", "doubted"),
     [
         ({"101_1_hw.py": RIGHT, "101_2_hw-1.py": ADDED}, "hw-1.py", False),
+        ({"101_1_hw.py": RIGHT, "101_2_hw-1.pyw": ADDED}, "hw-1.pyw", False),
         ({"101_1_hw.py": RIGHT, "LATE_101_2_final.py": ADDED}, "final.py", False),
         ({"101_1_hw.py": RIGHT, "LATE_101_2_final.py": AREA}, "final.py", True),
         ({"101_1_hw.py": RIGHT, "LATE_101_2_b.zip": "cut"}, "b.zip", False),

@@ -62,7 +62,13 @@ def grade_class(
     scheme = Scheme(exercises, checks_digest(exercises, out), ledger.late_penalty)
     ledger.admit(students)
     origin = digest(source.resolve())[:16]
-    present = {s.name: _hand_in(s, scheme, origin) for s in students}
+    present = {s.name: _hand_in(s, scheme, origin, ledger) for s in students}
+    outdated = [
+        n for n, h in present.items() if h.is_older_than(ledger.hand_ins.get(n, h))
+    ]
+    for name in outdated:
+        del present[name]
+    students = [student for student in students if student.name in present]
 
     def examine(student: Student) -> tuple[HandIn, Work, Answers]:
         work = read_work(student.uploads)
@@ -93,7 +99,7 @@ def grade_class(
         for name, hand_in in group.items():
             group[name] = _with_lateness(hand_in, ledger, gradebook)
     records = Records([*present, *kept], scheme, ledger, entries, seed)
-    records.notices += _notices(ledger, present, kept, gone)
+    records.notices += _notices(ledger, present, kept, gone, outdated)
     if entries:
         _save_before_grading(by_hand)
     for name in gone:
@@ -147,7 +153,7 @@ def grade_class(
                 count += 1
                 progress(1)
         finally:
-            if count:
+            if count or not waiting:
                 ledger.save()
                 records.save()
     records.remove_stale_pages()
@@ -182,7 +188,12 @@ def pack_feedback(records: Records, gradebook: Gradebook | None) -> list[str] | 
     return [name for name, own in paths.items() if not own]
 
 
-def _hand_in(student: Student, scheme: Scheme, origin: str) -> HandIn:
+def _hand_in(student: Student, scheme: Scheme, origin: str, ledger: Ledger) -> HandIn:
+    version, earlier = (
+        version_of_files(student.uploads),
+        ledger.hand_ins.get(student.name),
+    )
+    replaced = {*earlier.replaced, earlier.version()} - {version} if earlier else ()
     return HandIn(
         student.name,
         student.label,
@@ -191,9 +202,10 @@ def _hand_in(student: Student, scheme: Scheme, origin: str) -> HandIn:
         student.attachment,
         student.late,
         origin,
-        {"": version_of_files(student.uploads)},
+        {"": version},
         [exercise.id for exercise in scheme.exercises],
         scheme.checks,
+        replaced=sorted(replaced),
     )
 
 
@@ -236,11 +248,16 @@ def _require_same_exercises(
 
 
 def _notices(
-    ledger: Ledger, present: dict[str, HandIn], kept: dict[str, HandIn], gone: set[str]
+    ledger: Ledger,
+    present: dict[str, HandIn],
+    kept: dict[str, HandIn],
+    gone: set[str],
+    outdated: list[str],
 ) -> Iterator[str]:
     earlier = {name: h for name, h in ledger.hand_ins.items() if name in present}
     lists = {
         "Kept from earlier runs": list(kept),
+        "Not graded, since later work of theirs has been": outdated,
         "Graded by an earlier version, so the checks may have changed since": [
             name for name, hand_in in kept.items() if not hand_in.checks
         ],

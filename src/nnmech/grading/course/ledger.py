@@ -41,6 +41,13 @@ class HandIn:
     #: A digest of the exercises and the software. Version 0.1.0 recorded none.
     checks: str = ""
     digest: str = ""  #: Of all that the result depends on.
+    replaced: Sequence[str] = ()  #: The versions of the work that this one followed.
+
+    def is_older_than(self, other: "HandIn") -> bool:
+        """Whether `other` came in another download, and has taken this work's place."""
+        return self.origin != other.origin and (
+            self.attachment < other.attachment or self.version() in other.replaced
+        )
 
     def version(self, item: str = "") -> str:
         """Stands for what a mark by hand for `item` is about."""

@@ -223,7 +223,8 @@ def _take_latest(
 
     def replaces(new: Upload, old: Upload, later_attempt: bool) -> bool:
         if original(new) != original(old):
-            if not later_attempt or imports(new, original(old)):
+            again = new.path != original(new) and original(new).stem == old.path.stem
+            if not (later_attempt or again) or imports(new, original(old)):
                 return False
             unreadable = work(new).notes and not work(new).files
             return bool(answers(old) if unreadable else answers(old) & answers(new))
@@ -250,7 +251,7 @@ def _take_latest(
             continue
         said = printable(f"{old.path} was replaced by a later upload, {new.path}")
         lost = answers(old).difference(*(answers(upload) for _, upload in kept))
-        if lost:
+        if lost and not work(new).notes:  # An unreadable file raises its own doubt.
             student.doubts.append(f"{said}, which lacks {', '.join(sorted(lost))}.")
         else:
             student.notes.append(f"{said}.")
