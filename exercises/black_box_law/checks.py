@@ -27,7 +27,7 @@ def test_exponents(answer, rng):
         }
         found = answer.local_exponents(predict, point.copy())
         expect(found, exponents, mistakes, rtol=0.01)
-    a, b = rng.uniform(1, 3, 2).round(1)
+    a, b = rng.uniform([7, 1.2], [9, 1.4]).round(2)
     expect(
         answer.local_exponents(
             lambda table: np.sum(np.asarray(table) ** [1, 3], axis=-1), np.array([a, b])
@@ -73,7 +73,7 @@ def test_simplest(answer, rng):
     found = answer.simplest_exponent(whole + 0.375, 0.375)
     mistakes = {"A fraction exactly `margin` away is within it.": whole + 0.5}
     expect(found, whole, mistakes)
-    exponent = rng.integers(1, 23) / 23
+    exponent = rng.integers(3, 23) / 23
     expect(answer.simplest_exponent(round(exponent, 4), 0.0002), exponent)
 
 

@@ -58,7 +58,7 @@ def test_physical_units(answer, rng):
     """The layer for raw inputs."""
     for sizes in [2, 1], [4, 3], [3, 3]:
         ((w, c),) = random_layers(rng, sizes)
-        mean, spread = rng.uniform(2, 12, (2, sizes[0])).round(1)
+        mean, spread = rng.uniform([[2], [1.3]], [[12], [2.9]], (2, sizes[0])).round(1)
         weights, biases = answer.in_physical_units(w, c, mean, spread)
         mistakes = {"Standardising divides by the spread.": w * spread}
         expect(weights, w / spread, mistakes, what="the weights")

@@ -8,7 +8,7 @@ pytestmark = pytest.mark.without("nnmech.nn")
 
 def test_weighted_sum(answer, rng):
     """Without a bias, the output is tanh of the weighted sum."""
-    inputs = rng.normal(size=(3, 4)).round(1)
+    inputs = rng.normal(size=(5, 4)).round(1)
     weights = rng.uniform(0.1, 0.6, 4).round(2)
     z, bent_first = inputs @ weights, np.tanh(inputs * weights).sum(axis=1)
     mistakes = {
@@ -21,7 +21,7 @@ def test_weighted_sum(answer, rng):
 @pytest.mark.points(2)
 def test_bias(answer, rng):
     """The bias is part of the sum, for any number of rows and inputs."""
-    for rows, columns in (2, 4), (5, 2), (3, 3), (40, 7):
+    for rows, columns in (5, 4), (6, 2), (4, 4), (40, 7):
         inputs = rng.normal(size=(rows, columns)).round(1)
         weights = rng.uniform(-0.6, 0.6, columns).round(2)
         bias = round(rng.uniform(0.2, 0.9), 2)

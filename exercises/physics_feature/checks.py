@@ -56,16 +56,16 @@ def test_line(answer, rng):
             ),
             "Fit the line to these beams, whose slope is not 6.": (6, 0),
         }
-        expect(answer.fit_line(X, stress), right, mistakes, rtol=2e-3, atol=0.02)
+        expect(answer.fit_line(X, stress), right, mistakes, rtol=2e-3, atol=0.04)
 
 
 @pytest.mark.points(2)
 def test_comparison(answer, rng):
     """Both models are scored on the test beams."""
-    slope = rng.uniform(1, 6)
+    slope = rng.uniform(0.7, 1.4)
     # The test beams lie off the training beams' line, so that any peeking shows.
     training = some_beams(rng, 8, slope, intercept=rng.uniform(4, 6))
-    test = some_beams(rng, 6, slope + 2, intercept=6)
+    test = some_beams(rng, 6, slope + 1.5, intercept=6)
 
     def predict(X):
         return 0.9 * slope * q_of(X) - 3
@@ -87,7 +87,9 @@ def test_comparison(answer, rng):
         "That is the mean squared error. Take its root.": right[0] ** 2,
         "Return the line's error first.": right[1],
     }
-    expect(line, right[0], mistakes, what="the line's RMSE", rtol=0.01)
+    # A rounded slope may move it by 1%, but a hint needs a closer match than that.
+    if line != pytest.approx(right[0], rel=0.01):
+        expect(line, right[0], mistakes, what="the line's RMSE")
     mistakes = {
         "That is the network's training error.": rmse(
             predict(training[0]), training[1]

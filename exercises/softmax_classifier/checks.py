@@ -20,6 +20,7 @@ def problem(rng, rows, columns, classes):
     """Weights, biases, inputs, and labels in which the last class does not occur."""
     shapes = (classes, columns), classes, (rows, columns)
     arrays = [rng.normal(size=shape).round(1) for shape in shapes]
+    arrays[1][-1] += 3  # The class that is never right is likely: no gradient is tiny.
     return *arrays, rng.integers(classes - 1, size=rows)
 
 

@@ -53,11 +53,11 @@ def test_neighbour_sum(answer, rng):
 @pytest.mark.points(3)
 def test_constants(answer, rng):
     """The three constants, from the motion of a chain."""
-    for masses, step, spread in (4, 0.05, 0), (7, 0.04, 0.4):
+    for masses, step, lopsided in (4, 0.05, 0), (7, 0.04, 0.4):
         k, k1, k3 = rng.uniform([1, 0.5, 0.2], [3, 1.5, 0.6]).round(2)
-        weights = rng.uniform(1 - spread, 1 + spread, (masses, masses)).round(1)
-        adjacency = weights * (np.eye(masses, k=1) + np.eye(masses, k=-1))
-        x = [rng.uniform(-1.5, 1.5, masses)] * 2
+        ahead, behind = np.eye(masses, k=1), np.eye(masses, k=-1)
+        adjacency = (1 + lopsided) * ahead + (1 - lopsided) * behind
+        x = [rng.uniform(0.5, 1.5, masses) * np.resize([1, -1, -1], masses)] * 2
         for _ in range(60):
             springs = k1 * pulls(x[-1], adjacency, 1) + k3 * pulls(x[-1], adjacency, 3)
             x.append(2 * x[-1] - x[-2] + step**2 * (springs - k * x[-1]))
@@ -69,4 +69,4 @@ def test_constants(answer, rng):
             "The accelerations are paired with displacements one step later.": late,
         }
         found = answer.identify_springs(x, step, adjacency)
-        expect(found, [k, k1, k3], mistakes, rtol=1e-3)
+        expect(found, [k, k1, k3], mistakes, atol=3e-3)

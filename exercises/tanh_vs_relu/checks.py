@@ -130,9 +130,10 @@ def is_close(found, value):
 
 
 def try_the_settings(answer, training, validation):
+    """Watch one epoch of training, and return its curve."""
     spy = answer.build(Spy, ["forward", "step", "fit", "partial_fit"])
     try:
-        train(answer, "tanh", training, validation, 1)
+        _, curve = train(answer, "tanh", training, validation, 1)
     finally:
         seen = spy.stop([*BOOK_SETTINGS, *SCIKIT_LEARN_SETTINGS])
     networks = [one for one in seen if one.keys() & {"layer_sizes", "solver"}]
@@ -149,6 +150,7 @@ def try_the_settings(answer, training, validation):
                 expected=f"{name}={value!r}",
                 got=f"{name}={found!r}",
             )
+    return curve
 
 
 def try_the_batches(answer, training, validation):
@@ -176,7 +178,7 @@ def test_recipe(answer, rng):
     spread = training.inputs.std(axis=0)
     far_away = training.inputs + 1e5 * spread * rng.normal(size=training.inputs.shape)
     for activation in "relu", "tanh":
-        predict, _ = train(answer, activation, training, validation, 1)
+        predict, curve = train(answer, activation, training, validation, 1)
         levels_off = np.abs(predict(far_away)).max() < 100 * training.stress.std()
         require(
             levels_off == (activation == "tanh"),
@@ -184,11 +186,8 @@ def test_recipe(answer, rng):
             expected=f"a {activation} network",
             got=f"one that {'levels off' if levels_off else 'grows'} far from the data",
         )
-    try_the_settings(answer, training, validation)
-    first, again = (train(answer, "tanh", training, validation, 1)[1] for _ in range(2))
-    if (
-        first == again
-    ):  # Without a fixed seed, which has its own check, all runs differ.
+    # Without a fixed seed, which has its own check, any two runs differ.
+    if try_the_settings(answer, training, validation) == curve:
         try_the_batches(answer, training, validation)
 
 

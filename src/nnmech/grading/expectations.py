@@ -1,6 +1,6 @@
 """What a check says about an answer, and how a failure is put into words."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from itertools import zip_longest
 from typing import Any
@@ -8,15 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_Array = NDArray[np.float64]
-_Flags = NDArray[np.bool_]
-_Comparison = Callable[[_Array, _Array], _Flags]
+from nnmech.grading.tolerances import Comparison, nearly, within
 
 _LONGEST = 600
 _RTOL = 1e-6
-#: What a short calculation in float32 may lose: a share of each value, and, where terms
-#: cancel, a share of the largest value or of 1, whichever is less.
-_FLOAT32_RTOL, _FLOAT32_CANCELLED = 5e-5, 2e-6
 
 
 class CheckFailed(AssertionError):
@@ -72,19 +67,16 @@ def expect(
         got: 7
         hint: Multiply the sides.
     """
-    within = partial(_within, rtol=rtol, atol=atol)
-    nearly = partial(_nearly, rtol=rtol, atol=atol) if rtol >= _RTOL else within
-    for close in within, nearly:
+    strict = partial(within, rtol=rtol, atol=atol)
+    lenient = partial(nearly, rtol=rtol, atol=atol) if rtol >= _RTOL else strict
+    for close in strict, lenient:
         if _agrees(got, expected, close):
             return
-        made = [
-            h for h, value in (mistakes or {}).items() if _agrees(got, value, close)
-        ]
-        if made:
+        if explained := _explain(got, mistakes or {}, close):
             break
-    hint = made[0] if made else _about_the_form(got, expected) or hint
+    hint = explained or _about_the_form(got, expected) or hint
     label = f"{what}: " if what else ""
-    wanted, found = _told_apart(expected, got, within)
+    wanted, found = _told_apart(expected, got, strict)
     raise CheckFailed(hint, label + wanted, label + found)
 
 
@@ -177,33 +169,7 @@ def _as_numbers(value: Any) -> NDArray[np.float64] | None:
     return array.astype(float) if array.dtype.kind in "biuf" else None
 
 
-def _within(found: _Array, wanted: _Array, rtol: float, atol: float) -> _Flags:
-    return np.isclose(found, wanted, rtol, atol, equal_nan=True)
-
-
-def _nearly(found: _Array, wanted: _Array, rtol: float, atol: float) -> _Flags:
-    """Which entries are right but for float32 or sensible rounding."""
-    largest = np.abs(wanted[np.isfinite(wanted)]).max(initial=0)
-    error = np.abs(found - wanted)
-    noise = _FLOAT32_RTOL * np.abs(wanted) + _FLOAT32_CANCELLED * min(largest, 1)
-
-    def rounded_to(unit: _Array | float) -> _Flags:
-        on_the_grid = np.isclose(found, np.round(found / unit) * unit, 2e-7, 0)
-        return on_the_grid & (error <= unit / 2 + noise)
-
-    near = error <= noise
-    third_digit = 10 ** (np.floor(np.log10(np.abs(wanted))) - 2)
-    # Three digits that end before the point are more likely a floor division.
-    near |= rounded_to(third_digit) & (third_digit < 1) | rounded_to(third_digit / 10)
-    for unit in 10.0 ** -np.arange(2, 9):
-        if largest >= 10 * unit and rounded_to(unit)[np.isfinite(wanted)].all():
-            near[:] = True
-    counts = (wanted == np.round(wanted)).all() and (found == np.round(found)).all()
-    excused = near & np.isfinite(wanted) & (not counts)
-    return _within(found, wanted, rtol, atol) | excused
-
-
-def _agrees(got: Any, expected: Any, close: _Comparison) -> bool:
+def _agrees(got: Any, expected: Any, close: Comparison) -> bool:
     if (wanted := _as_numbers(expected)) is not None:
         found = _as_numbers(got)
         if found is None or found.squeeze().shape != wanted.squeeze().shape:
@@ -214,6 +180,10 @@ def _agrees(got: Any, expected: Any, close: _Comparison) -> bool:
         parts = _parts(got, expected)
         return parts is not None and all(_agrees(*p, close) for p in parts.values())
     return isinstance(got, str | None) and bool(got == expected)
+
+
+def _explain(got: object, mistakes: Mapping[str, object], close: Comparison) -> str:
+    return next((h for h, value in mistakes.items() if _agrees(got, value, close)), "")
 
 
 def _parts(got: Any, expected: Any) -> dict[Any, tuple[Any, Any]] | None:
@@ -247,7 +217,7 @@ def _about_the_form(got: object, expected: object) -> str:
     return ""
 
 
-def _told_apart(expected: Any, got: Any, close: _Comparison) -> tuple[str, str]:
+def _told_apart(expected: Any, got: Any, close: Comparison) -> tuple[str, str]:
     """Both as text, which goes on to their first difference if that does not show."""
     shown = show(expected), show(got)
     wanted, found = _as_numbers(expected), _as_numbers(got)
@@ -267,7 +237,7 @@ def _told_apart(expected: Any, got: Any, close: _Comparison) -> tuple[str, str]:
 
 
 def _first_difference(
-    expected: Any, got: Any, close: _Comparison
+    expected: Any, got: Any, close: Comparison
 ) -> tuple[list[Any], str, str]:
     """The indices or keys that lead to it, and the two values there in full."""
     wanted, found = _as_numbers(expected), _as_numbers(got)
