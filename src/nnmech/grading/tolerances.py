@@ -46,4 +46,5 @@ def nearly(found: Array, wanted: Array, rtol: float, atol: float) -> Flags:
         if largest >= 10 * unit and rounded_to(unit)[finite].all():
             near |= kept
     counts = (wanted == np.round(wanted)).all() and (found == np.round(found)).all()
-    return within(found, wanted, rtol, atol) | near & finite & (not counts)
+    excused: Flags = near & finite & (not counts)
+    return within(found, wanted, rtol, atol) | excused
