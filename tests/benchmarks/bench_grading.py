@@ -51,7 +51,7 @@ def main():
         report(f"  class of {CLASS}, CPU", ours[CLASS].cpu, unit=" s")
         report(f"  class of {CLASS}, on the clock", ours[CLASS].clock, unit=" s")
         report(
-            "  times less CPU than nbgrader", nbgrader / ours[CLASS].cpu, at_least=10
+            "  times less CPU than nbgrader", nbgrader / ours[CLASS].cpu, at_least=20
         )
         report("  times less CPU than otter-grader", otter / ours[CLASS].cpu)
         report("  largest process, 30 submissions", ours[30].megabytes, unit=" MB")
