@@ -53,6 +53,12 @@ def as_run(*cells):
     return json.dumps({"cells": listed})
 
 
+def with_text(text, *codes):
+    listed = [{"cell_type": "code", "source": code} for code in codes]
+    listed.append({"cell_type": "markdown", "source": text})
+    return {"hw.ipynb": json.dumps({"cells": listed})}
+
+
 def hand_in(section, launcher, folder, files):
     files = {"hw.py": files} if isinstance(files, str | bytes) else files
     work = read_work(from_disk(write(folder, files)))
@@ -84,6 +90,10 @@ RIGHT_ANSWERS = {
     "magics in a script": f"%matplotlib inline\n!pip install x\n{RIGHT}",
     "exit": f"{RIGHT}import sys\nsys.exit()\n{ADDED}",
     "error before a draft": cells(RIGHT, f"1 / 0\n{ADDED}"),
+    "failed trial before a draft": cells(RIGHT, f"print(area(x, y))\n{ADDED}"),
+    "error before a constant": cells("K = 1", WITH_K, "assert False\nK = 2"),
+    "run -i": cells("K = 1", "%run -i h.py", MODULUS)
+    | {"h.py": "def area(b, h):\n    return K * b * h"},
     "error before the answer": cells(ADDED, f"1 / 0\n{RIGHT}"),
     "set in main": f"K = None\n{WITH_K}{MAIN}    1 / 0\n    K = 1",
     "set by main()": f"K = 0\n{WITH_K}def f(): global K; K = 1\n{MAIN}    f()",
@@ -152,6 +162,27 @@ HELD = {
     ),
     "older NumPy": (area_after("import numpy\nnumpy.float(1)"), "another version"),
     "no data": (f"K = int(open('k.txt').read())\n{WITH_K}", "k.txt"),
+    "variable": (f"import os\nK = int(os.environ['GAIN'])\n{WITH_K}", "GAIN"),
+    "variable in a call": (area_after("import os\nb *= os.getenv('GAIN', 0)"), "GAIN"),
+    "unset in a call": (area_after("import os\nb *= os.getenv('GAIN')"), "GAIN"),
+    "stored": (cells("%store -r K", WITH_K), "%store"),
+    "last output": (cells("2 - 1", "K = _", WITH_K), "IPython"),
+    "numbered output": (cells("2 - 1", "K = Out[1]", WITH_K), "IPython"),
+    "settings": (
+        "import configparser\nc = configparser.ConfigParser()\nc.read('s.ini')\n"
+        f"K = c.getint('a', 'k')\n{WITH_K}",
+        "s.ini",
+    ),
+    "fallback": (f"import os\nK = os.path.exists('C:/k')\n{WITH_K}", "C:/k"),
+    "fallback in a helper": (
+        {"hw.py": f"from t import K\n{WITH_K}"}
+        | {"t.py": "import pathlib\nK = pathlib.Path('k.txt').is_file()"},
+        "k.txt",
+    ),
+    "deleted cell": ({"hw.ipynb": as_run((8, WITH_K))}, "may have set K"),
+    "text cell": (with_text(f"```python\n{RIGHT}```", STUB), "cell 2"),
+    "hidden folder": ({".hw/hw.py": RIGHT}, ".hw/hw.py"),
+    "hidden in a zip": ({"a.zip": zipped({".hw/hw.py": RIGHT})}, ".hw/hw.py"),
     "typed": (f"K = int(input())\n{WITH_K}", "types"),
     "shell": (cells("K = !echo 1", WITH_K), "not allow"),
     "program": (
@@ -175,6 +206,14 @@ OWN_ERRORS = {
             "%cd /content/none\nlisting = !ls",
             f"K = [2][0]\n{WITH_K}",
         ),
+        "Expected",
+    ),
+    "every run is there": ({"hw.ipynb": as_run((1, WITH_K))}, "NameError"),
+    "run again": ({"hw.ipynb": as_run((8, ADDED))}, "Multiply them"),
+    "underscore in a script": (f"K = _\n{WITH_K}", "NameError"),
+    "unused search": (f"import os\nprint(os.getenv('GAIN'))\n{ADDED}", "Multiply"),
+    "folder that it makes": (
+        area_after("import os\nos.path.isdir('o') or os.mkdir('o')\nb = 0"),
         "Expected",
     ),
     "changed later": (f"K = 1\n{WITH_K}globals()['K'] = 2", "Expected"),
@@ -224,6 +263,27 @@ def test_an_own_error_is_final(section, launcher, tmp_path, case):
     report = hand_in(section, launcher, tmp_path, files)
     assert (report.total, report.status, report.doubts) == (2, "graded", ())
     assert words in "\n".join(describe(report))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        with_text(f"**Worked solution**\n\n<details>\n{RIGHT}", STUB),
+        {"hw.py": STUB, ".ipynb_checkpoints/hw.py": RIGHT, ".venv/a.py": RIGHT},
+        {"hw.py": STUB, ".tool/a.py": "def other(): pass", ".tool/a.pdf": "%PDF"},
+    ],
+    ids=["worked solution", "copies", "other code"],
+)
+def test_untouched_work_is_not_held(section, launcher, tmp_path, files):
+    report = hand_in(section, launcher, tmp_path, files)
+    assert (report.total, report.status) == (0, "no answers")
+
+
+@pytest.mark.parametrize("top", ["", "class/"])
+def test_a_hidden_folder_beside_the_students_is_nobodys(top):
+    theirs = [f"{top}ann/hw.py", f"{top}bo/.hw/hw.py"]
+    data = zipped(dict.fromkeys([*theirs, f"{top}.old/hw.py"], ""))
+    assert [str(u.path) for u in from_zip(ZipFile(io.BytesIO(data)), "a")] == theirs
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from itertools import count
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
+from nnmech.grading.cells import has_lost_runs, text_cells
 from nnmech.grading.sources import read_code
 
 LARGEST_ZIP_MB = 1024  #: Unpacked.
@@ -38,7 +39,13 @@ _DATA = {
 #: What Moodle and Canvas call the text that a student typed into the site.
 _TEXT_ENTRIES = ("onlinetext.html", "text.html")
 _UTF8_NAME = 0x800
+_DEFINED = re.compile(r"\b(?:def|class) +(\w+) *[(:]")
 _IGNORED = {"__MACOSX", "__pycache__", "site-packages", "Thumbs.db", "desktop.ini"}
+#: Hidden folders that programs fill with their own code, or with copies of a student's.
+_OF_TOOLS = re.compile(
+    r"\.(ipynb_checkpoints|virtual_documents|history|git|v?env|conda|pixi|tox|local"
+    r"|\w*cache|vscode.*|idea|Trash.*)"
+)
 READ_ERRORS = (OSError, ValueError, RuntimeError, EOFError, BadZipFile, zlib.error)
 
 
@@ -61,6 +68,10 @@ class Work:
     data: dict[str, bytes] = field(default_factory=dict)  #: What the code may open.
     #: Reports, pictures and the like, which matter only if the code has no answer.
     documents: tuple[str, ...] = ()
+    #: The names defined in each text cell, and in each file of a hidden folder.
+    not_run: dict[str, list[str]] = field(default_factory=dict)
+    #: Notebooks whose execution counts show runs that no cell accounts for.
+    edited: tuple[str, ...] = ()
 
 
 def is_ignored(name: str) -> bool:
@@ -77,20 +88,25 @@ def from_disk(path: Path) -> Iterator[Upload]:
         if "pyvenv.cfg" in names:
             folders.clear()
             continue
-        folders[:] = sorted(name for name in folders if not is_ignored(name))
+        folders[:] = sorted(name for name in folders if _is_entered(name))
         for file in (Path(folder, n) for n in sorted(names) if not is_ignored(n)):
             upload = _on_disk(file, file.relative_to(path).as_posix())
-            if _is_code(upload) or _suffix(upload) == ".zip":
+            if _is_hidden(upload):
+                others += [upload] if _is_code(upload) else []
+            elif _is_code(upload) or _suffix(upload) == ".zip":
                 yield upload
             else:
                 others.append(upload)
     yield from others
 
 
-def from_zip(archive: ZipFile, name: str, encoding: str | None = None) -> list[Upload]:
+def from_zip(
+    archive: ZipFile, name: str, encoding: str | None = None, own: bool = False
+) -> list[Upload]:
     """The files in a zip. One that is too large, or has a hostile path, is refused.
 
-    `encoding` is that of the files' names, if they are not in UTF-8.
+    `encoding` is that of the files' names, if they are not in UTF-8. Unless the zip is
+    one student's `own`, a hidden folder among its outermost ones is nobody's.
     """
     entries = archive.infolist()
     size = sum(entry.file_size for entry in entries)
@@ -104,26 +120,28 @@ def from_zip(archive: ZipFile, name: str, encoding: str | None = None) -> list[U
         path = PureWindowsPath(text)  # It knows both kinds of slash.
         if path.anchor or ".." in path.parts:
             raise ValueError(f"{name} has a path that leads out of it: {text!r}")
-        if (
-            path.parts
-            and text[-1] not in "/\\"
-            and not any(map(is_ignored, path.parts))
-        ):
+        is_file = path.parts and text[-1] not in "/\\" and not is_ignored(path.name)
+        if is_file and all(map(_is_entered, path.parts)):
             read = partial(_unzip, archive, entry)
             uploads.append(Upload(PurePosixPath(*path.parts), entry.file_size, read))
-    return uploads
+    tops = {u.path.parts[0] for u in uploads if not is_ignored(u.path.parts[0])}
+    outer = 0 if own else 2 if len(tops) == 1 else 1  # One folder may wrap a class.
+    uploads = [u for u in uploads if not any(map(is_ignored, u.path.parts[:outer]))]
+    return [upload for upload in uploads if _is_code(upload) or not _is_hidden(upload)]
 
 
 def read_work(uploads: Iterable[Upload]) -> Work:
     """The code and data among one student's files, and in zips of their own."""
     notes: list[str] = []
     listed, solutions = _without_exercises(list(_open_zips(uploads, notes, count(1))))
+    hidden = list(filter(_is_hidden, listed))[:MOST_DATA_FILES]
+    listed = [upload for upload in listed if not _is_hidden(upload)]
     if sum(map(_is_code, listed)) > MOST_FILES:
         return Work(
             {}, (f"There are more than {MOST_FILES:,} files, so none was read.",)
         )
     files: dict[str, dict[str, str]] = {}
-    others = []
+    others, edited, texts = [], [], dict[str, str]()
     code_left, bytes_left = MOST_CODE, 4 * LARGEST_FILE_MB << 20
     for upload in sorted(listed, key=_natural_order):
         name = printable(str(upload.path))
@@ -135,7 +153,7 @@ def read_work(uploads: Iterable[Upload]) -> Work:
                     continue
             if (bytes_left := bytes_left - min(upload.size, LARGEST_FILE_MB << 20)) < 0:
                 raise ValueError(f"the files pass {4 * LARGEST_FILE_MB} MB in all")
-            versions = read_code(name, _contents(upload))
+            versions = read_code(name, contents := _contents(upload))
             cells = versions[name]
             size = sum(len(place) + len(code) for place, code in cells.items())
             if size > code_left:
@@ -144,10 +162,18 @@ def read_work(uploads: Iterable[Upload]) -> Work:
             notes.append(printable(f"{name} was not read: {error}."))
         else:
             files, code_left = files | versions, code_left - size
+            texts |= text_cells(name, contents)
+            edited += [name] if has_lost_runs(contents) else []
+    for upload in hidden:
+        with suppress(*READ_ERRORS):
+            name = printable(str(upload.path))
+            texts |= read_code(name, _contents(upload))[name]
+    not_run = {p: found for p, t in texts.items() if (found := _DEFINED.findall(t))}
     unrun = [upload for upload in others if printable(str(upload.path)) not in files]
     documents = [upload for upload in unrun if _may_answer(upload, bool(files))]
     names = (printable(str(upload.path)) for upload in documents + solutions)
-    return Work(files, tuple(notes), _data(others, files), tuple(names))
+    data = _data(others, files)
+    return Work(files, tuple(notes), data, tuple(names), not_run, tuple(edited))
 
 
 def printable(text: str) -> str:
@@ -155,6 +181,14 @@ def printable(text: str) -> str:
     return re.sub(
         "[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text.replace("\r\n", "\n")
     )
+
+
+def _is_entered(folder: str) -> bool:
+    return folder not in _IGNORED and not _OF_TOOLS.fullmatch(folder)
+
+
+def _is_hidden(upload: Upload) -> bool:
+    return any(part.startswith(".") for part in upload.path.parent.parts)
 
 
 def _on_disk(file: Path, name: str) -> Upload:
@@ -269,7 +303,8 @@ def _open_zips(
             if next(numbers) > MOST_ZIPS:
                 raise ValueError(f"only {MOST_ZIPS} zips are opened")
             # These names say nothing of who a student is, so any reading will do.
-            inside = from_zip(ZipFile(io.BytesIO(_contents(upload))), "it", "cp437")
+            archive = ZipFile(io.BytesIO(_contents(upload)))
+            inside = from_zip(archive, "it", "cp437", own=True)
         except READ_ERRORS as error:
             notes.append(printable(f"{upload.path} was not read: {error}."))
         else:

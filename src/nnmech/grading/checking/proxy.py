@@ -120,10 +120,10 @@ class WorkerClient(Connection):
                 except TooLarge as error:
                     process.channel.send(error=str(error))
             self.printed = as_text(reply["printed"])
+            if reply["doubt"]:
+                self.doubts.append(as_text(reply["doubt"]))
             if "error" in reply:
                 explanation = as_text(reply["error"])
-                if reply["doubt"]:
-                    self.doubts.append(as_text(reply["doubt"]))
                 if reply["ending"]:
                     raise Stopped(Ending[reply["ending"]], explanation)
                 raise CheckFailed(as_text(reply["hint"]), error=explanation)

@@ -12,6 +12,7 @@ import pytest
 
 from nnmech.grading.checking import plugin
 from nnmech.grading.checking.connection import Loaded
+from nnmech.grading.checking.elsewhere import doubts_about
 from nnmech.grading.checking.oracle import HANDOUT_SEED, Oracle
 from nnmech.grading.checking.proxy import Files, WorkerClient, as_files
 from nnmech.grading.checking.session import Runner, with_runner
@@ -87,9 +88,7 @@ class Scorer:
             notes += attempt.loaded.notes
             if not attempt.perfect:
                 doubts += attempt.doubts
-                absent = any(c.outcome == "failed" and not c.call for c in checks)
-                if work.documents and (absent or not started):
-                    doubts.append(_unread(work.documents))
+                doubts += doubts_about(work, attempt.loaded, checks)
         seed = self._runner.config.getoption("--exercise-seed")
         remarks = (tuple(dict.fromkeys(texts)) for texts in (notes, doubts))
         return Report(seed, tuple(results), *remarks)
@@ -204,11 +203,6 @@ def with_scorer(
                 f"seed {HANDOUT_SEED} only"
             )
     return with_runner(seed, lambda runner: job(Scorer(runner, exercises, launcher)))
-
-
-def _unread(documents: Sequence[str]) -> str:
-    listed = ", ".join(documents[:5]) + (" and more" if documents[5:] else "")
-    return f"An answer may be in a file that the grader does not run: {listed}."
 
 
 def _fault(check: CheckResult, reason: str) -> CheckResult:

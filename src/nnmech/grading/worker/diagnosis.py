@@ -29,6 +29,8 @@ _OTHER_VERSION = re.compile(
     r"was removed|deprecated alias|(attribute|import name|argument) "
     r"'(trapz|cumtrapz|simps|in1d|row_stack|squared|batched|sumprod|fma|matvec|vecmat)'"
 )
+#: The names under which IPython keeps the inputs and outputs of a session.
+_HISTORY = re.compile(r"_{1,3}|_i{1,3}|_i?\d+|_[io]h|In|Out")
 #: An error's type, words of its message, and something to try.
 _HINTS: list[tuple[type[BaseException], str, str]] = [
     (NotImplementedError, "", "Replace the starter's `raise` line with your answer."),
@@ -128,6 +130,9 @@ def diagnose(error: BaseException, places: Collection[str]) -> Failure:
     lines = [_quote(*step) for step in list(dict.fromkeys(steps))[-4:]]
     message = f"{type(error).__name__}: {error}"[:500].rstrip(": ")
     doubt = _doubt(error)
+    in_a_cell = steps and ", cell " in steps[-1][0] and isinstance(error, NameError)
+    if in_a_cell and _HISTORY.fullmatch(missing_name(error) or ""):
+        doubt = "it uses IPython's record of earlier cells"
     if doubt:
         where = "{}, line {}: ".format(*steps[-1]) if steps else ""
         doubt = f"{where}{doubt} ({message.splitlines()[0]})."

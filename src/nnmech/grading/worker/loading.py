@@ -16,6 +16,7 @@ from typing import Any
 
 from nnmech.grading.worker.diagnosis import SHARED, Failure, diagnose, missing_name
 from nnmech.grading.worker.findings import Run, finding, missing
+from nnmech.grading.worker.lookups import Lookups
 from nnmech.grading.worker.magics import Shell
 from nnmech.grading.worker.script import Statement, read_file
 from nnmech.grading.worker.slicing import Script, imports
@@ -32,6 +33,7 @@ class Program(MetaPathFinder, Loader):
     def __init__(self, submission: Submission, timer: CpuTimer) -> None:
         self._submission, self._timer = submission, timer
         self._places = {place for file in submission.files.values() for place in file}
+        self.lookups = Lookups(self._places)
         self._answers: dict[str, tuple[Any, Path]] = {}
         self._path = list(sys.path)
         self._whole = self._skipped = False
@@ -193,20 +195,21 @@ class Program(MetaPathFinder, Loader):
             if statement.place == exited and binds <= namespace.keys():
                 continue
             # Nor did what follows an error. The quick try has given it its chance.
-            if statement.place == stopped and binds & binders.keys():
+            if statement.place == stopped and binds & namespace.keys():
                 continue
             before = {name: namespace.get(name) for name in wanted}
             failure = self._execute(statement, namespace, notify)
+            # A file that is imported may be searching on behalf of its importer.
+            missed = self.lookups.take() if notify else ""
             if failure:
                 self._failed.append((binds, failure))
                 if failure.error.rpartition("\n")[2].startswith("SystemExit"):
                     exited = statement.place
-                elif self._whole and not failure.doubt and not statement.under_main:
+                elif self._whole and not (failure.doubt or statement.under_main):
                     stopped = statement.place
             if statement in needed:
-                self._doubts.append(
-                    failure.doubt if failure else _did_without(statement)
-                )
+                doubt = failure.doubt if failure else _did_without(statement)
+                self._doubts.append(doubt or missed)
             for name, earlier in before.items():
                 if callable(earlier) and not callable(namespace.get(name)):
                     # `rmse = rmse(a, b)` in a later cell is a slip, not a definition.

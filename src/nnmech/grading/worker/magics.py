@@ -36,6 +36,8 @@ def python_for(node: ast.stmt) -> str | None:
             return code
         case ["pylab", _]:
             return _PYLAB
+        case ["store", line] if "-r" in line.split():
+            return None
         case [name, *_] if name not in (*_WRITERS, "run", "cd"):
             return ""
     return None
@@ -46,6 +48,15 @@ def file_written(node: ast.stmt | None) -> tuple[str, str] | None:
     match _magic(node):
         case [name, line, body] if name in _WRITERS:
             return line.split(" ")[-1].strip("'\""), body
+    return None
+
+
+def file_included(node: ast.stmt | None) -> str | None:
+    """The script, if this is `%run -i`, which runs it among the notebook's names."""
+    match _magic(node):
+        case ["run", line] if "-i" in line.split():
+            with suppress(ValueError, StopIteration):
+                return _path_in(line).with_suffix(".py").as_posix()
     return None
 
 
@@ -74,6 +85,8 @@ class Shell:
             exec(line, caller.f_globals, caller.f_locals)
         elif name == "run":
             self._run(_path_in(line), caller.f_globals)
+        elif name == "store":
+            raise FileNotFoundError(f"%store {line} reads what another session saved")
         elif name == "cd":
             with suppress(OSError):  # Such as a folder of Colab's.
                 os.chdir(_path_in(line))

@@ -84,11 +84,17 @@ class Worker:
                         value = {"object": self.keep(result)}  # With its methods.
                     else:
                         value = pack(result, self.keep)
-            self.channel.send(value=value, used=used, printed=self.printed.take())
+            self.channel.send(
+                value=value,
+                used=used,
+                doubt=self.program.lookups.take(),
+                printed=self.printed.take(),
+            )
         except BaseException as error:
             ending = Ending.TIME.name if isinstance(error, OutOfTime) else None
+            failure, missed = self.program.explain(error), self.program.lookups.take()
             self.channel.send(
-                **self.program.explain(error)._asdict(),
+                **failure._replace(doubt=failure.doubt or missed)._asdict(),
                 ending=ending,
                 printed=self.printed.take(),
             )

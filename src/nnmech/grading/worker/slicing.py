@@ -78,7 +78,7 @@ class Script:
         shared = set().union(*(self._names[s].reads | self.binds(s) for s in needed))
         if any(_handed_over(s.node) & shared for s in self.statements if s.node):
             return False
-        return not any(map(self._may_keep_an_earlier, wanted)) and not any(
+        return not any(map(self._may_keep_an_earlier, shared)) and not any(
             statement.under_main
             or (_changeable(statement.node) and not _only_names_a_value(statement.node))
             or self._names[statement].reads & _FAR_REACHING
@@ -91,7 +91,7 @@ class Script:
         defined, risky = False, set()
         for statement in (one for one in self.statements if not one.under_main):
             if name in self.binds(statement):
-                if statement.place in risky:
+                if statement.place in risky and not any(imports(statement)):
                     return True
                 defined = True
             elif defined and (statement.unreadable or _changeable(statement.node)):

@@ -1,8 +1,9 @@
 """Inside a worker: a submission's files, and the versions of an answer among them."""
 
 import ast
+import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
 from enum import IntEnum
@@ -10,7 +11,7 @@ from functools import cached_property
 from itertools import islice, product
 from pathlib import Path, PurePosixPath
 
-from nnmech.grading.worker.magics import file_written
+from nnmech.grading.worker.magics import file_included, file_written
 from nnmech.grading.worker.script import Statement, read_file
 from nnmech.grading.worker.slicing import Script
 
@@ -68,7 +69,7 @@ class Submission:
         """By the file's name. A script that a notebook writes is one too."""
         scripts = {}
         for name, cells in self.files.items():
-            script = Script(read_file(name, cells))
+            script = Script(list(self._statements(name, cells)))
             for statement in script.statements:
                 target, text = file_written(statement.node) or ("", "")
                 if target.endswith(".py"):
@@ -120,6 +121,18 @@ class Submission:
         }
         close = get_close_matches(_plain(name), defined, 1, 0.85)
         return defined[close[0]] if close else None
+
+    def _statements(self, name: str, cells: Mapping[str, str]) -> Iterator[Statement]:
+        """Those of a file, with the ones that `%run -i` brings in where it stands."""
+        folder, written = posixpath.dirname(name), dict[str, str]()
+        for statement in read_file(name, cells):
+            written.update(filter(None, [file_written(statement.node)]))
+            target = file_included(statement.node)
+            path = posixpath.normpath(posixpath.join(folder, target or ""))
+            if target and target not in written and path in self.files:
+                yield from read_file(path, self.files[path])
+            else:
+                yield statement
 
     def _rivals(self, name: str, blank: str) -> list[str]:
         """The files that have an answer, or else the one that comes nearest to it."""
