@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_array
 from nnmech.nn.arrays import Array
 from nnmech.surrogate.columns import Column, encode
 from nnmech.surrogate.models.features import sources
+from nnmech.surrogate.splits import Labels
 
 MAX_ROWS = 1_000_000
 MAX_FEATURES = 200
@@ -72,3 +73,17 @@ def read_targets(y: Any, rows: int) -> tuple[tuple[Column, ...], Array, bool]:
         raise ValueError(f"y has {frame.shape[1]} columns; give 1 to {MAX_TARGETS}")
     targets = tuple(Column.numeric(values) for _, values in frame.items())
     return targets, encode(targets, frame), flat
+
+
+def read_groups(groups: Any, rows: int) -> Labels | None:
+    """Each row's group as a number."""
+    if groups is None:
+        return None
+    if (names := np.asarray(groups, dtype=object)).shape != (rows,):
+        raise ValueError(
+            f"groups must hold one label for each of the {rows} rows, "
+            f"not shape {names.shape}"
+        )
+    if (codes := pd.factorize(names)[0]).min() < 0:
+        raise ValueError(f"groups, row {codes.argmin()}: the label is missing")
+    return codes

@@ -15,19 +15,18 @@ from threadpoolctl import ThreadpoolController
 
 from nnmech import nn
 from nnmech.nn.arrays import Array
-from nnmech.surrogate.arguments import as_frame, has_names, read_inputs, read_targets
+from nnmech.surrogate.arguments import as_frame, has_names, read_groups, read_inputs, read_targets
+from nnmech.surrogate.building import build
 from nnmech.surrogate.columns import Column, encode, unit_in
 from nnmech.surrogate.domain.ranges import Domain, OutsideDomainError
 from nnmech.surrogate.models.committee import Committee
 from nnmech.surrogate.models.features import Features, Logarithms
-from nnmech.surrogate.models.intervals import PredictionBand
+from nnmech.surrogate.models.intervals import Answer
 from nnmech.surrogate.models.member import Member
 from nnmech.surrogate.physics import Check, Finding, Search
-from nnmech.surrogate.splits import label_cases
+from nnmech.surrogate.splits import find_cases
 from nnmech.surrogate.storage import Fitted, read_model, write_model
-from nnmech.surrogate.training.fitting import fit_target
-
-FEWEST_CASES = 4
+from nnmech.surrogate.training.calibration import calibrate
 
 _THREADS = ThreadpoolController()
 
@@ -39,9 +38,11 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
     matched by name, in any order, and its text columns are categories.
 
     Args:
-        random_state: Fixes the held-back rows and the initial weights.
+        random_state: Fixes the folds and the initial weights.
         extrapolate: Give numbers outside the training domain too. They can be wrong
             by any amount, and their intervals mean nothing.
+        checks: Rules from :func:`rises_with` and :func:`falls_with`. The fit obeys
+            them, unless the data clearly contradict them.
 
     Examples:
         >>> import numpy as np
@@ -55,34 +56,42 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
         array([ True, False])
     """
 
-    def __init__(self, random_state: int | None = 0, extrapolate: bool = False) -> None:
+    def __init__(
+        self,
+        random_state: int | None = 0,
+        extrapolate: bool = False,
+        checks: Sequence[Check] = (),
+    ) -> None:
         self.random_state = random_state
         self.extrapolate = extrapolate
+        self.checks = checks
 
-    def fit(self, X: Any, y: Any, groups: ArrayLike | None = None) -> Self:
-        """Choose, train and calibrate a model for each target.
+    def fit(
+        self, X: Any, y: Any, groups: ArrayLike | None = None, failed: Any = None
+    ) -> Self:
+        """Choose, calibrate and train a model for each target.
 
         Args:
             X: The inputs.
             y: Shape (rows,) or (rows, targets); a series or frame lends its names.
-            groups: A label for each row, such as its load case. Rows that share one
-                are held back together, as rows with equal inputs always are.
+            groups: A label for each row, such as its specimen. Rows that share one are
+                one case, as are rows that share a design or nearly repeat.
+            failed: The inputs of any cases that gave no result. Those are refused, and
+                so is the region in which they lie.
         """
         columns, x = read_inputs(X)
         targets, values, flat = read_targets(y, len(x))
-        cases = label_cases(x, groups)
-        if cases.max() + 1 < FEWEST_CASES:
-            raise ValueError(
-                f"too few cases to hold any back: {len(x)} sample(s) make "
-                f"{cases.max() + 1} distinct case(s), and {FEWEST_CASES} are needed"
-            )
-        categories = np.array([len(column.categories) for column in columns])
+        lost = x[:0]
+        if failed is not None and len(failed):
+            lost = encode(columns, as_frame(failed, columns))
+        named = {target.name: v for target, v in zip(targets, values.T, strict=True)}
         seed = check_random_state(self.random_state).randint(2**31)
+        labels = read_groups(groups, len(x))
         # The matrices are small, so that more threads would only wait for each other.
         with _THREADS.limit(limits=1):
-            fits = [fit_target(x, v, categories, cases, seed) for v in values.T]
-            domain = Domain.fit(columns, x)
-        committees, bands = zip(*fits, strict=True)
+            domain, evidence = build(columns, x, named, labels, lost, self.checks, seed)
+        self.evidence_ = evidence
+        committees, bands = zip(*(fit[:2] for fit in evidence.fits), strict=True)
         return self._adopt(
             Fitted(domain, targets, committees, bands, has_names(X), flat)
         )
@@ -97,9 +106,8 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
 
     def predict_interval(self, X: Any) -> tuple[Array, Array]:
         """The low and high ends of intervals that hold 90% of fresh results."""
-        predicted = self._predict(self._admit(X))
-        half = self._half_widths(predicted)
-        return self._shaped(predicted - half), self._shaped(predicted + half)
+        _, low, high = np.transpose(self._answers(self._admit(X)), (1, 2, 0))
+        return self._shaped(low), self._shaped(high)
 
     def predict_table(self, X: Any) -> pd.DataFrame:
         """The inputs, each target with its interval, and then a column ``domain``.
@@ -109,17 +117,12 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
         """
         frame, x = self._encode(X)
         reasons = self._reasons(frame, x)
-        predicted = self._predict(x)
-        half = self._half_widths(predicted)
-        if not self.extrapolate:
-            predicted[[bool(reason) for reason in reasons]] = np.nan
+        answered = np.array([self.extrapolate or not r for r in reasons], bool)
         parts = [frame[column.name] for column in self.inputs_]
-        for target, middle, h in zip(self.targets_, predicted.T, half.T, strict=True):
-            for end, values in (
-                ("", middle),
-                ("_low", middle - h),
-                ("_high", middle + h),
-            ):
+        for target, answer in zip(self.targets_, self._answers(x[answered]), strict=True):
+            for end, some in zip(("", "_low", "_high"), answer, strict=True):
+                values = np.full(len(x), np.nan)
+                values[answered] = some
                 parts.append(pd.Series(values, frame.index, name=target.name + end))
         domain = pd.Series([r or "ok" for r in reasons], frame.index, name="domain")
         return pd.concat([*parts, domain], axis=1)
@@ -132,12 +135,8 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
     def check_physics(self, checks: Iterable[Check]) -> list[Finding]:
         """Search the domain as :func:`~nnmech.surrogate.check_physics` does a box."""
         check_is_fitted(self)
-        domain, names = self.model_.domain, [target.name for target in self.targets_]
-        text = [bool(column.categories) for column in self.inputs_]
-        box = np.where(text, domain.seen, domain.limits)
-        return Search(
-            self._predict, self.inputs_, names, box, domain.contains, domain.centres()
-        ).run(checks)
+        names = [target.name for target in self.targets_]
+        return Search.over(self.model_.domain, self._predict, names).run(checks)
 
     def describe(self) -> str:
         """What fitting chose, for each target."""
@@ -203,11 +202,12 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
         )
         committee = Committee((member,), np.ones(1))
         x_held = encode(columns, as_frame(held_back[0], columns))
-        _, y_held, _ = read_targets(held_back[1], len(x_held))
-        band = PredictionBand.fit(committee.predict(x), values[:, 0])
-        band = band.calibrate(committee.predict(x_held), y_held[:, 0])
+        truth = read_targets(held_back[1], len(x_held))[1][:, 0]
+        votes = *committee.vote(x_held), np.zeros(len(truth))
+        cases = find_cases(x_held, none).labels
+        band, _ = calibrate(member.features, x_held, truth, cases, votes)
         targets = targets if target is None else (Column(target, unit_in(target)),)
-        domain = Domain.fit(columns, x)
+        domain = Domain.fit(columns, x).keeping(x)
         return cls()._adopt(
             Fitted(domain, targets, (committee,), (band,), has_names(X), True)
         )
@@ -257,9 +257,10 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
         with _THREADS.limit(limits=1):
             return np.column_stack([c.predict(x) for c in self.model_.committees])
 
-    def _half_widths(self, predicted: Array) -> Array:
-        pairs = zip(self.model_.bands, predicted.T, strict=True)
-        return np.column_stack([band.half_width(values) for band, values in pairs])
+    def _answers(self, x: Array) -> list[Answer]:
+        pairs = zip(self.model_.bands, self.model_.committees, strict=True)
+        with _THREADS.limit(limits=1):
+            return [band.answer(committee, x) for band, committee in pairs]
 
     def _shaped(self, values: Array) -> Array:
         return values[:, 0] if self.model_.flat else values

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from textwrap import wrap
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from nnmech.nn.arrays import Array
 from nnmech.surrogate.columns import Column
+from nnmech.surrogate.domain.ranges import Domain
 from nnmech.surrogate.splits import Mask
 from nnmech.tables.names import require_columns
 
@@ -145,6 +146,21 @@ class Search:
     contains: Callable[[Array], Mask]
     #: Points known to be inside, for a domain too thin for random points to hit.
     known: Array | None = None
+
+    @classmethod
+    def over(
+        cls, domain: Domain, predict: Callable[[Array], Array], targets: Sequence[str]
+    ) -> Self:
+        """Of a surrogate's domain. A point in a hole counts as at its nearer edge."""
+        text = [bool(column.categories) for column in domain.columns]
+        return cls(
+            lambda x: predict(domain.out_of_holes(x)),
+            domain.columns,
+            targets,
+            np.where(text, domain.seen, domain.limits),
+            lambda x: domain.contains(domain.out_of_holes(x)),
+            domain.centres(),
+        )
 
     def run(self, checks: Iterable[Check]) -> list[Finding]:
         return [self._find(c) for c in resolve(checks, self.columns, self.targets)]

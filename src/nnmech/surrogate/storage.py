@@ -17,11 +17,16 @@ from nnmech.surrogate.domain.combinations import Collinearity, Gap, Neighbourhoo
 from nnmech.surrogate.domain.ranges import Domain
 from nnmech.surrogate.models.committee import Committee
 from nnmech.surrogate.models.features import Features, Logarithms
-from nnmech.surrogate.models.intervals import PredictionBand
+from nnmech.surrogate.models.intervals import BetweenLevels, PredictionBand
 from nnmech.surrogate.models.member import Member
+from nnmech.surrogate.domain.failures import Failures
+from nnmech.surrogate.domain.holes import Hole
+from nnmech.surrogate.models.memory import KnownDesigns
+from nnmech.surrogate.models.process import Kernel, Process
+from nnmech.surrogate.models.scale import Scale
 from nnmech.surrogate.models.trees import BoostedTrees
 
-VERSION = 1
+VERSION = 2
 KEY = "nnmech-surrogate"
 
 
@@ -38,7 +43,7 @@ class Fitted:
 
 
 #: All that a file can ask to have built, each under its name in the file. These names
-#: and the classes' fields, in their order, are the format.
+#: and the classes' fields are the format.
 _PARTS: dict[str, Any] = {
     "Fitted": Fitted,
     "Column": Column,
@@ -53,6 +58,14 @@ _PARTS: dict[str, Any] = {
     "Neighbourhood": Neighbourhood,
     "Tie": Collinearity,
     "Scaler": nn.Scaler,
+    # Since version 2. The fields that it added have defaults that do nothing.
+    "Process": Process,
+    "Kernel": Kernel,
+    "Scale": Scale,
+    "KnownDesigns": KnownDesigns,
+    "BetweenLevels": BetweenLevels,
+    "Hole": Hole,
+    "Failures": Failures,
 }
 _KINDS = {part: kind for kind, part in _PARTS.items()}
 #: The fields that have another name in the file.

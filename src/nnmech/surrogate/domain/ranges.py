@@ -1,7 +1,8 @@
 """The training domain: the inputs for which the data can vouch."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -10,11 +11,16 @@ from numpy.typing import NDArray
 from nnmech.nn.arrays import Array, blocks
 from nnmech.surrogate.columns import Column
 from nnmech.surrogate.domain.combinations import Collinearity, Gap, Neighbourhood
+from nnmech.surrogate.domain.failures import Failures
+from nnmech.surrogate.domain.holes import Hole
 from nnmech.surrogate.models.features import Logarithms
+from nnmech.surrogate.splits import among, rounded
 from nnmech.tables.names import quoted
 
 #: An input with no more values than this, each used again and again, was set to them.
 MOST_LEVELS = 15
+
+Rule = Hole | Failures | Gap | Collinearity | Neighbourhood
 
 
 class OutsideDomainError(ValueError):
@@ -32,6 +38,9 @@ class Domain:
     collinearities: tuple[Collinearity, ...]
     gaps: tuple[Gap, ...]
     neighbourhood: Neighbourhood
+    holes: tuple[Hole, ...] = ()
+    failures: Failures | None = None
+    own: Array | None = None  #: The training rows that some rule would refuse.
 
     @classmethod
     def fit(cls, columns: Sequence[Column], x: Array) -> Self:
@@ -42,14 +51,20 @@ class Domain:
         draws, levels = np.transpose([_sampling(values) for values in x.T])
         levels = (levels > 0) | (categories > 0)
         draws[levels] = len(x)
+        unit = _unit(x, logarithms, seen)
         # n random draws stop short of an end by over 9/n once in 8,000 times.
         margin = np.where(levels, 0.0, np.minimum(9 / draws, 0.1))
-        ends = logarithms.apply(seen)
-        limits = logarithms.undo(ends + [[-1], [1]] * margin * (ends[1] - ends[0]))
+        holes, (low, high) = [], logarithms.apply(seen)
+        for j in np.flatnonzero(categories == 0).tolist():
+            for hole in Hole.find(j, x[:, j], unit[:, j], margin[j]):
+                holes.append(hole)
+                edges = np.isin(x[:, j], hole.seen)
+                margin[j] *= 1 - np.ptp(unit[edges, j])
+        limits = logarithms.undo(np.array([low, high]) + [[-1], [1]] * margin * (high - low))
+        limits = np.array([np.minimum(limits[0], seen[0]), np.maximum(limits[1], seen[1])])
         limits += [[-1e-9], [1e-9]] * np.abs(limits)
         limits[0, (seen[0] >= 0) & (limits[0] < 0)] = 0
         limits[1, (seen[1] <= 0) & (limits[1] > 0)] = 0
-        unit = _unit(x, logarithms, seen)
         return cls(
             tuple(columns),
             seen,
@@ -58,7 +73,18 @@ class Domain:
             Collinearity.find(x, categories, draws),
             Gap.find(unit, categories, draws),
             Neighbourhood.fit(unit, categories, draws, levels),
+            tuple(holes),
         )
+
+    def with_codes(self, x: Array, inputs: Iterable[int]) -> Self:
+        """Refuse every value of these inputs but those in `x`."""
+        pairs = ((j, pair) for j in inputs for pair in pairwise(np.unique(x[:, j])))
+        holes = [*self.holes, *(Hole.between(j, *pair) for j, pair in pairs)]
+        return replace(self, holes=tuple(dict.fromkeys(holes)))
+
+    def keeping(self, x: Array) -> Self:
+        """Accept these rows, whatever the rules say."""
+        return replace(self, own=np.unique(x[~self.contains(x)], axis=0))
 
     def contains(self, x: Array) -> NDArray[np.bool_]:
         return self._objections(x) < 0
@@ -67,11 +93,8 @@ class Domain:
         """Why each row is outside, or "". `written` has the inputs' own columns."""
         objections = self._objections(x)
         names = [column.name for column in self.columns]
-        texts = [self._range(j) for j in range(len(names))] + [
-            f"{quoted(names[j] for j in rule.inputs)}: the training data hold no "
-            "combination near this one"
-            for rule in self._rules()
-        ]
+        texts = [self._range(j) for j in range(len(names))]
+        texts += [self._explain(rule) for rule in self._rules()]
         reasons = [""] * len(x)
         outside = np.flatnonzero(objections >= 0)
         for row, j in zip(outside.tolist(), objections[outside].tolist(), strict=True):
@@ -80,13 +103,26 @@ class Domain:
             elif self.columns[j].categories:
                 reasons[row] = f'"{names[j]}" is "{written[j][row]}", {texts[j]}'
             else:
-                reasons[row] = f'"{names[j]}" is {x[row, j]:.8g}, {texts[j]}'
+                reasons[row] = f'"{names[j]}" is {x[row, j]:.12g}, {texts[j]}'
         return reasons
 
     def linked(self) -> list[list[str]]:
         """The sets of inputs that did not vary independently of each other."""
-        sets = dict.fromkeys(rule.inputs for rule in self._rules()[:-1])
+        sets = dict.fromkeys(rule.inputs for rule in (*self.gaps, *self.collinearities))
         return [[self.columns[j].name for j in inputs] for inputs in sets]
+
+    def exclusions(self) -> list[str]:
+        """What else is refused within the ranges."""
+        rules = [*self.holes, *filter(None, [self.failures])]
+        return [self._explain(rule) for rule in rules]
+
+    def out_of_holes(self, x: Array) -> Array:
+        """The same rows, with any value in a hole moved to its nearer edge."""
+        x = x.copy()
+        for hole in self.holes:
+            values, inside = x[:, hole.input], hole.refuses(x)
+            values[inside] = np.take(hole.seen, values[inside] > np.mean(hole.seen))
+        return x
 
     def centres(self) -> Array:
         """Some encoded training rows, spread over the whole domain."""
@@ -99,11 +135,23 @@ class Domain:
         if categories := self.columns[j].categories:
             return f"but the training data hold only {quoted(categories)}"
         if low == high:
-            return f"but was always {low:.8g} in training"
-        return f"outside the training range {low:.6g} to {high:.6g}"
+            return f"but was always {low:.12g} in training"
+        return f"outside the training range {low:.12g} to {high:.12g}"
 
-    def _rules(self) -> list[Collinearity | Gap | Neighbourhood]:
-        return [*self.gaps, *self.collinearities, self.neighbourhood]
+    def _rules(self) -> list[Rule]:
+        first: list[Rule] = [*self.holes, *filter(None, [self.failures])]
+        return [*first, *self.gaps, *self.collinearities, self.neighbourhood]
+
+    def _explain(self, rule: Rule) -> str:
+        if isinstance(rule, Failures):
+            return "cases like this one failed, or lack a result"
+        if isinstance(rule, Hole):
+            return (
+                f'"{self.columns[rule.input].name}": the training data tell nothing of '
+                f"values between {rule.seen[0]:.12g} and {rule.seen[1]:.12g}"
+            )
+        names = quoted(self.columns[j].name for j in rule.inputs)
+        return f"{names}: the training data hold no combination near this one"
 
     def _objections(self, x: Array) -> NDArray[np.intp]:
         """For each row the input, or else the rule, that refuses it; −1 for none."""
@@ -114,11 +162,12 @@ class Domain:
             within = np.clip(x[rows], *self.limits)
             unit = _unit(within, self.logarithms, self.seen)
             for number, rule in enumerate(self._rules(), start=x.shape[1]):
-                refused = rule.refuses(
-                    within if isinstance(rule, Collinearity) else unit
-                )
-                found[refused & (found < 0)] = number
+                scaled = isinstance(rule, Gap | Neighbourhood)
+                found[rule.refuses(unit if scaled else within) & (found < 0)] = number
             objections[rows] = found
+        if self.own is not None and len(self.own):
+            refused = np.flatnonzero(objections >= 0)
+            objections[refused[among(x[refused], self.own)]] = -1
         return objections
 
 
@@ -135,6 +184,4 @@ def _sampling(values: Array) -> tuple[int, bool]:
     if len(distinct) <= min(MOST_LEVELS, max(1, len(values) // 2)):
         return len(values), True
     # Values repeat either through rounding, or because one draw served many rows.
-    steps = np.diff(distinct)
-    rounded = np.median(steps) < 1.5 * steps.min()
-    return len(values) if rounded else len(distinct), False
+    return len(values) if rounded(distinct) else len(distinct), False

@@ -1,40 +1,57 @@
 """The finished model of one target."""
 
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
 from nnmech.nn.arrays import Array, blocks
-from nnmech.surrogate.models.features import one_hot
+from nnmech.surrogate.models.features import Features, one_hot
 from nnmech.surrogate.models.member import Member
+from nnmech.surrogate.models.memory import KnownDesigns
+from nnmech.surrogate.models.process import Process
+from nnmech.surrogate.models.scale import Scale
 from nnmech.surrogate.models.trees import BoostedTrees
 
 
 @dataclass(frozen=True)
 class Committee:
-    """A weighted mean of networks, plus any boosted trees."""
+    """A weighted mean of models, plus any boosted trees, all on one scale."""
 
-    members: tuple[Member, ...]
+    members: tuple["Member | Process | Committee", ...]
     weights: Array  #: Each member's share.
     trees: BoostedTrees = field(default_factory=lambda: BoostedTrees.join([]))
     offset: float = 0.0
+    scale: Scale = field(default_factory=Scale)
+    known: KnownDesigns | None = None
+
+    @classmethod
+    def mean(cls, members: Sequence["Member | Process"]) -> Self:
+        """Equal shares."""
+        return cls(tuple(members), np.full(len(members), 1 / len(members)))
 
     @property
-    def is_trend(self) -> bool:
-        """Whether no member has a hidden layer."""
-        return all(len(member.network.layers) == 1 for member in self.members)
+    def features(self) -> Features:
+        """Those of the first member."""
+        return self.members[0].features
 
     def predict(self, x: Array) -> Array:
         """Shape (rows,), in the target's unit, for encoded inputs."""
-        total = np.full(len(x), self.offset)
+        return self.scale.undo(self.vote(x)[0])
+
+    def vote(self, x: Array) -> tuple[Array, Array]:
+        """On the scale: the prediction, and how far the members differ from it."""
+        votes = np.empty((len(self.members), len(x)))
         for rows in blocks(len(x), 2048):
-            for member, weight in zip(self.members, self.weights, strict=True):
-                total[rows] += weight * member.predict(x[rows])
-        if len(self.trees.entries):
-            categories = self.members[0].features.categories
-            for rows in blocks(len(x), 32_768):
-                total[rows] += self.trees.predict(one_hot(x[rows], categories))
-        return total
+            votes[:, rows] = [self.scale.apply(m.predict(x[rows])) for m in self.members]
+        total, disagreement = tally(votes, self.weights[:, None])
+        if len(self.trees.entries) or self.known:
+            features = one_hot(x, self.features.categories)
+            total += self.trees.predict(features)
+            total += self.known.correct(x, features) if self.known else 0
+        return total + self.offset, disagreement
 
     def effects(self, x: Array, random: np.random.Generator) -> Array:
         """How the predictions change as each input is shuffled: (inputs, rows)."""
@@ -45,28 +62,41 @@ class Committee:
             effects[j] = self.predict(shuffled) - usual
         return effects
 
-    def __str__(self) -> str:
-        kinds = [_describe(member) for member in self.members]
-        parts = [
-            kind if kinds.count(kind) == 1 else f"{kinds.count(kind)} × {kind}"
-            for kind in dict.fromkeys(kinds)
-        ]
+    def parts(self, share: float = 1.0) -> Iterator[tuple[str, float]]:
+        """The name of each model in it, with its share."""
+        for member, weight in zip(self.members, share * self.weights, strict=True):
+            if isinstance(member, Committee):
+                yield from member.parts(weight)
+            else:
+                yield _describe(member), weight
         if len(self.trees.entries):
-            parts.append(f"{len(self.trees.entries)} look-up tables for steps")
-        return "; ".join(parts)
+            yield f"{len(self.trees.entries)} look-up tables for steps", 0.0
 
-
-def _describe(member: Member) -> str:
-    sizes = member.network.layer_sizes
-    name = f"{'-'.join(map(str, sizes))} network" if len(sizes) > 2 else "linear trend"
-    logs = int(
-        np.count_nonzero(
-            member.features.logarithms.sign * member.features.used_inputs()
+    def __str__(self) -> str:
+        shares = Counter[str]()
+        for name, share in self.parts():
+            shares[name] += round(100 * share)
+        return "; ".join(
+            f"{share}% {name}" if 0 < share < 100 else name
+            for name, share in shares.most_common()
         )
-    )
-    what = []
-    if logs:
-        what.append("1 input" if logs == 1 else f"{logs} inputs")
+
+
+def tally(votes: Array, shares: Array) -> tuple[Array, Array]:
+    """The weighted mean of some models' votes, and their mean distance from it."""
+    mean = np.sum(shares * votes, axis=0)
+    return mean, np.sum(shares * np.abs(votes - mean), axis=0)
+
+
+def _describe(member: Member | Process) -> str:
+    if isinstance(member, Process):
+        name = "Gaussian process"
+    elif len(sizes := member.network.layer_sizes) > 2:
+        name = f"{'-'.join(map(str, sizes))} network"
+    else:
+        name = "linear trend"
+    logs = np.count_nonzero(member.features.logarithms.sign)
+    what = ["1 input" if logs == 1 else f"{logs} inputs"] if logs else []
     if member.logarithmic:
         what.append("the target")
     return f"{name} in the logarithms of {' and '.join(what)}" if what else name

@@ -1,13 +1,13 @@
 """What a network sees of the inputs: logarithms, standardised values, categories."""
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass
 from typing import Self
 
 import numpy as np
 
 from nnmech import nn
 from nnmech.nn.arrays import Array
-from nnmech.surrogate.splits import Labels, Mask
+from nnmech.surrogate.splits import Labels
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,13 @@ class Logarithms:
         chance = min(0.5, 5 / np.sqrt(len(x)))
         helps = (before > max(0.3, chance)) & (after < 0.7 * before) & (categories == 0)
         return cls(sign * helps, shift, floor)
+
+    @classmethod
+    def wherever_useful(cls, x: Array, categories: Labels) -> Self:
+        """Of the columns of both kinds above."""
+        every, crowded = cls.where_possible(x, categories), cls.where_crowded(x, categories)
+        pairs = zip(astuple(every), astuple(crowded), strict=True)
+        return cls(*(np.where(every.sign, *pair) for pair in pairs))
 
     def apply(self, x: Array) -> Array:
         """The transformed table. Each column keeps its order."""
@@ -76,15 +83,6 @@ class Features:
         # Standardising a rare category would make it a huge input.
         scaler.spread[categories[sources(categories)] > 0] = 0.5
         return cls(logarithms, categories, scaler, np.arange(len(scaler.mean)))
-
-    def only(self, inputs: Mask) -> Self:
-        """The same features, of the marked inputs alone."""
-        return replace(self, used=np.flatnonzero(inputs[sources(self.categories)]))
-
-    def used_inputs(self) -> Mask:
-        """Which inputs are used."""
-        inputs = np.arange(len(self.categories))
-        return np.isin(inputs, sources(self.categories)[self.used])
 
     def apply(self, x: Array) -> Array:
         """Shape (rows, features), with one feature per number and per category."""

@@ -1,67 +1,81 @@
-"""90% intervals: a shape from the training rows, and a size from held-back ones."""
+"""90% intervals: wide where the cross-validated errors were large."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import nnls
 
 from nnmech.nn.arrays import Array
+from nnmech.surrogate.models.committee import Committee
+from nnmech.surrogate.models.features import Features
+from nnmech.surrogate.models.process import Process
+from nnmech.surrogate.splits import FEWEST_CASES
 
 LEVEL = 0.9
-#: With fewer held-back rows, even their largest error is exceeded too often.
-FEWEST_ROWS = 9
+
+
+class Answer(NamedTuple):
+    """Predictions and their intervals, in the target's unit."""
+
+    predicted: Array
+    low: Array
+    high: Array
+
+
+@dataclass(frozen=True)
+class BetweenLevels:
+    """The further error between the few values to which an input was set."""
+
+    input: int
+    levels: Array
+    half_width: float  #: Midway between two of them.
+
+    def __call__(self, x: Array) -> Array:
+        place = np.interp(x[:, self.input], self.levels, range(len(self.levels))) % 1
+        return 4 * self.half_width * place * (1 - place)
 
 
 @dataclass(frozen=True)
 class PredictionBand:
-    """The half-width of the interval, as a function of the prediction."""
+    """The half-width of the interval, on the committee's scale."""
 
-    lowest: float  #: The smallest prediction on the training rows.
+    lowest: float  #: The smallest cross-validated prediction.
     highest: float  #: The largest.
-    shape: Array  #: How much of each of `_terms` makes up the typical error.
+    shape: Array  #: How much of each of `terms` makes up the typical error.
     factor: float = 1.0  #: The half-width in typical errors.
-    rows: int = 0  #: How many held-back rows set the factor.
+    rows: int = 0  #: How many cases set the factor.
+    features: Features | None = None
+    tilt: Array | None = None  #: The slopes of the typical error's logarithm.
+    process: Process | None = None  #: Measures the distance from the data.
+    between: tuple[BetweenLevels, ...] = ()
 
-    @classmethod
-    def fit(cls, predicted: Array, truth: Array) -> Self:
-        """Learn how the typical error changes with the prediction."""
-        band = cls(float(predicted.min()), float(predicted.max()), np.eye(5)[0])
-        terms, errors = band._terms(predicted), np.abs(predicted - truth)
-        size = errors.mean()
-        if size == 0:
-            return band
-        typical = np.ones(len(errors))
-        for _ in range(6):
-            # Large errors also scatter more, so each row counts relative to its own.
-            shape, _ = nnls(terms / typical[:, None], errors / size / typical)
-            shape[0] += 1e-6
-            typical = (typical * (terms @ shape) ** 3) ** 0.25
-        return replace(band, shape=shape * size)
-
-    def calibrate(self, predicted: Array, truth: Array) -> Self:
-        """Scale the band so that it holds 90% of rows like these held-back ones."""
-        scores = np.abs(predicted - truth) / (self._terms(predicted) @ self.shape)
-        # A fresh score falls below the k-th of n others with chance k / (n + 1).
-        factor = np.quantile(scores, LEVEL, method="weibull")
-        return replace(self, factor=float(factor), rows=len(scores))
-
-    def half_width(self, predicted: Array) -> Array:
-        """Shape (rows,), in the target's unit."""
-        if self.rows < FEWEST_ROWS:
+    def answer(self, committee: Committee, x: Array) -> Answer:
+        """The committee's predictions for encoded inputs, with their intervals."""
+        if self.rows < FEWEST_CASES:
             raise ValueError(
-                f"a 90% interval needs at least {FEWEST_ROWS} held-back rows, and "
-                f"this model had {self.rows}; fit it to more cases"
+                f"a 90% interval needs at least {FEWEST_CASES} cases, and this model "
+                f"had {self.rows}; fit it to more cases"
             )
-        return self.factor * (self._terms(predicted) @ self.shape)
+        middle, disagreement = committee.vote(x)
+        distance = np.zeros(len(x))
+        if self.process:
+            distance = self.process.deviation(x, committee.scale, middle)
+        half = self.factor * self.typical(x, self.terms(middle, disagreement, distance))
+        half += sum(between(x) for between in self.between)
+        return Answer(*map(committee.scale.undo, (middle, middle - half, middle + half)))
 
-    def _terms(self, predicted: Array) -> Array:
-        """A constant, and errors that grow with the size, upwards and downwards."""
+    def typical(self, x: Array, terms: Array) -> Array:
+        """The mean size of the error to expect."""
+        typical = terms[:, : len(self.shape)] @ self.shape
+        if self.features and self.tilt is not None:
+            typical *= np.exp(np.clip(self.features.apply(x) @ self.tilt, -50, 50))
+        return typical
+
+    def terms(self, predicted: Array, disagreement: Array, distance: Array) -> Array:
+        """A constant, ways of growing with the prediction, and the two others."""
         span = self.highest - self.lowest or 1.0
         rising = np.maximum(predicted - self.lowest, 0) / span + 0.02
         falling = np.maximum(self.highest - predicted, 0) / span + 0.02
-        largest = max(abs(self.lowest), abs(self.highest)) or 1.0
-        size = np.abs(predicted) / largest
-        return np.column_stack(
-            [np.ones(len(predicted)), size, size**0.5, rising, falling]
-        )
+        size = np.abs(predicted) / (max(abs(self.lowest), abs(self.highest)) or 1.0)
+        growths = np.ones(len(predicted)), size, size**0.5, rising, falling
+        return np.column_stack([*growths, disagreement, distance])

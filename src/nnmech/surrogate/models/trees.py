@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from nnmech.nn.arrays import Array
+from nnmech.nn.arrays import Array, blocks
 from nnmech.surrogate.splits import Labels
 
 
@@ -24,25 +24,27 @@ class BoostedTrees:
     entries: Array  #: Shape (trees, 2**questions), in the target's unit.
 
     @classmethod
-    def join(cls, parts: Sequence[Self], weight: float = 1.0) -> Self:
-        """`weight` times the sum of `parts`, of which there may be none."""
-        if not (parts := [part for part in parts if len(part.entries)]):
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """The sum of `parts`, of which there may be none."""
+        if not parts:
             return cls(np.empty((0, 0), np.intp), np.empty((0, 0)), np.empty((0, 1)))
         return cls(
             np.vstack([part.features for part in parts]),
             np.vstack([part.thresholds for part in parts]),
-            np.vstack([part.entries for part in parts]) * weight,
+            np.vstack([part.entries for part in parts]),
         )
 
     def predict(self, x: Array) -> Array:
         """Shape (rows,), for inputs with a column per category."""
-        columns, total = np.ascontiguousarray(x.T), np.zeros(len(x))
-        for features, thresholds, entries in zip(
-            self.features, self.thresholds, self.entries, strict=True
-        ):
-            answers = np.zeros(len(x), np.uint8)
-            for feature, threshold in zip(features, thresholds, strict=True):
-                answers += answers
-                answers += (columns[feature] > threshold).view(np.uint8)
-            total += entries.take(answers)
+        total = np.zeros(len(x))
+        for rows in blocks(len(x), 32_768):
+            columns = np.ascontiguousarray(x[rows].T)
+            for features, thresholds, entries in zip(
+                self.features, self.thresholds, self.entries, strict=True
+            ):
+                answers = np.zeros(columns.shape[1], np.uint8)
+                for feature, threshold in zip(features, thresholds, strict=True):
+                    answers += answers
+                    answers += (columns[feature] > threshold).view(np.uint8)
+                total[rows] += entries.take(answers)
         return total

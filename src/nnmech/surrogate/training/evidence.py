@@ -27,17 +27,13 @@ class Evidence(nn.LevenbergMarquardt):
     Args:
         families: For each parameter, the number of its family.
         decay: The penalty on each parameter, which is updated in place.
-        decay_factor: Multiplies the decay that the rule asks for.
         warm_up: Steps to take before the first update. A network that has learned
             nothing yet would have all of its weights drawn to zero.
     """
 
-    def __init__(
-        self, families: Labels, decay: Array, decay_factor: float, warm_up: int
-    ) -> None:
+    def __init__(self, families: Labels, decay: Array, warm_up: int) -> None:
         super().__init__()
-        self.families, self.decay = families, decay
-        self.decay_factor, self.warm_up = decay_factor, warm_up
+        self.families, self.decay, self.warm_up = families, decay, warm_up
 
     def start(self, size: int) -> None:
         super().start(size)
@@ -48,34 +44,30 @@ class Evidence(nn.LevenbergMarquardt):
         own.decay = self.decay
         moved = super().step(own, inputs, targets)
         self.steps += 1
-        due = self.steps % SETTINGS.evidence_interval == 0
-        if moved and (self.steps < self.warm_up or not due):
+        # An update costs as much as a step.
+        if moved and (self.steps < self.warm_up or self.steps % 3):
             return True
         error = own.error(inputs, targets)
         self._update(own, error, len(inputs))
         if not moved:
             self.damping = self.initial_damping
-        tolerance = SETTINGS.evidence_tolerance * error + 1e-16
-        converged = abs(self.last_error - error) <= tolerance
+        converged = abs(self.last_error - error) <= 3e-4 * error + 1e-16
         self.last_error = error
         return not converged
 
     def _update(self, objective: _CachingObjective, error: float, rows: int) -> None:
         factor, failed = lapack.dpotrf(objective.curvature, lower=True)
         if failed:  # Rounding has swamped the decay, so there is too little of it.
-            self.decay *= SETTINGS.singular_decay_rise
+            self.decay *= 10
             return
         inverse, _ = lapack.dtrtri(factor, lower=True, overwrite_c=True)
         variances = np.einsum("ij,ij->j", inverse, inverse)
         determined = np.clip(1 - self.decay * variances, 0, 1)
-        freedom = max(rows - determined.sum(), SETTINGS.least_noise_share * rows)
-        noise = 2 * error / freedom
-        gamma = np.bincount(self.families, determined) + SETTINGS.prior_weights
-        size = np.bincount(self.families, objective.model.parameters**2)
-        wanted = self.decay_factor * noise * gamma / (size + SETTINGS.prior_square_sum)
-        limited = np.clip(
-            wanted[self.families],
-            self.decay / SETTINGS.most_decay_fall,
-            self.decay * SETTINGS.most_decay_rise,
-        )
-        self.decay[:] = np.maximum(limited, SETTINGS.least_decay)
+        noise = 2 * error / max(rows - determined.sum(), rows / 20)
+        # The small numbers keep a family that has died from dividing zero by zero.
+        gamma = np.bincount(self.families, determined) + 0.1
+        size = np.bincount(self.families, objective.model.parameters**2) + 1e-4
+        wanted = (SETTINGS.decay_factor * noise * gamma / size)[self.families]
+        # The rule holds only near a minimum, so the decay moves to it by stages.
+        limited = np.clip(wanted, self.decay / 10, self.decay * 3)
+        self.decay[:] = np.maximum(limited, 1e-13)

@@ -1,159 +1,158 @@
-"""One target from start to finish: hold rows back, choose, calibrate, use all rows."""
+"""One target from start to finish: cross-validate, blend, calibrate, use every row."""
 
-from copy import deepcopy
 from dataclasses import replace
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import nnls
 
 from nnmech.nn.arrays import Array, rms
-from nnmech.surrogate.models.committee import Committee
-from nnmech.surrogate.models.features import one_hot
-from nnmech.surrogate.models.intervals import FEWEST_ROWS, PredictionBand
-from nnmech.surrogate.models.trees import BoostedTrees
-from nnmech.surrogate.splits import Labels, Mask, deal, hold_back
-from nnmech.surrogate.training.boosting import boost
-from nnmech.surrogate.training.selection import ModelSelector, Rows
+from nnmech.surrogate.models.committee import Committee, tally
+from nnmech.surrogate.models.intervals import (
+    LEVEL,
+    Answer,
+    BetweenLevels,
+    PredictionBand,
+)
+from nnmech.surrogate.models.features import sources
+from nnmech.surrogate.models.process import Process
+from nnmech.surrogate.models.scale import Scale
+from nnmech.surrogate.splits import Cases, Labels, deal, set_levels
+from nnmech.surrogate.training.calibration import calibrate
+from nnmech.surrogate.training.candidates import CrossValidation, Trial, significant
 from nnmech.surrogate.training.settings import SETTINGS
-from nnmech.surrogate.training.trainable import TrainableMember
 
 
-class TreePlan(NamedTuple):
-    """How many trees to add to the networks, and their shares.
+class TargetFit(NamedTuple):
+    """A target's model, and the evidence about it."""
 
-    One series of trees starts from nothing, and one from the networks' prediction.
+    committee: Committee
+    band: PredictionBand
+    tested: Answer  #: For the tested rows, by models that never saw their cases.
+    between_error: float  #: The further RMS error between set levels.
+    codes: list[int]  #: Inputs whose levels tell nothing of the values between them.
+
+
+def choose_folds(cases: Labels, random: np.random.Generator) -> Labels:
+    """Each row's fold, or −1 for the folds that a long table need not test."""
+    folds = deal(cases, SETTINGS.folds, random)
+    for tested in range(1, SETTINGS.folds):
+        some = cases[folds < tested]
+        if len(some) >= SETTINGS.enough_rows and len(set(some)) >= SETTINGS.enough_cases:
+            return np.where(folds < tested, folds, -1)
+    return folds
+
+
+def fit_target(race: CrossValidation, found: Cases) -> TargetFit:
+    """Run the race, and make a model of its winners. `found` is of `race.x`."""
+    cases, design = found
+    x, y, known = race.x[race.tested], race.y[race.tested], cases[race.tested]
+    trend, process, smooth, scale = _try_candidates(race)
+    trials, truth = race.trials, scale.apply(y)
+    votes = np.array([scale.apply(trial.predicted) for trial in trials])
+    weights = scale.weights(y)
+    shares, by_row = _shares(weights * (votes - truth), known, race.random)
+    middle, disagreement = tally(votes, by_row)
+    limit = SETTINGS.trend_tolerance * rms(weights * (middle - truth))
+    if trend and rms(weights * (alone := scale.apply(trend.predicted) - truth)) <= (
+        limit + 1e-9 * truth.std()
+    ):
+        trials, shares, process, smooth = [trend], np.ones(1), None, trend
+        middle, disagreement = truth + alone, 0 * alone
+    kept = significant(shares)
+    members = tuple(trials[k].finish() for k in kept)
+    committee = Committee(members, shares[kept] / shares[kept].sum(), scale=scale)
+    if design and not np.isin(sources(race.categories)[race.signs != 0], design).any():
+        committee = race.remember(committee, design)
+
+    distance = np.zeros(len(y))
+    if process:
+        pairs = zip(process.models, race.held, strict=True)
+        distance = race.gather([
+            _first(model).deviation(race.x[held], scale, middle[held[race.tested]])
+            for model, held in pairs
+        ])
+    band, half = calibrate(race.plain, x, truth, known, (middle, disagreement, distance))
+    between, between_error, codes = _between_levels(race, cases, smooth, scale)
+    band = replace(band, process=process and _first(process.finish()), between=between)
+    tested = Answer(*map(scale.undo, (middle, middle - half, middle + half)))
+    return TargetFit(committee, band, tested, between_error, codes)
+
+
+def _try_candidates(
+    race: CrossValidation,
+) -> tuple[Trial | None, Trial | None, Trial, Scale]:
+    """The best trend, the processes, the best smooth model of all, and its scale."""
+    rows, steered = len(race.y), race.steered
+    trends = [race.network(form, (), "identity") for form in race.forms]
+    process = None if steered else race.processes()
+    shallow = {
+        number: race.network(form, SETTINGS.shallow_layers, "softplus")
+        for number, form in enumerate(race.forms)
+    }
+    form = race.forms[min(shallow, key=lambda k: race.error(shallow[k] or trends[k]))]
+    for fewest_rows, hidden, activation in SETTINGS.deep_networks:
+        if rows >= fewest_rows:
+            # Swish dips before it rises, so no signs of the weights could steer it.
+            race.network(form, hidden, "tanh" if steered else activation)
+    smooth = min(race.trials, key=race.error)
+    truth = race.y[race.tested]
+    scale = min(race.scales, key=lambda scale: scale.error(smooth.predicted, truth))
+    if rows >= SETTINGS.fewest_tree_rows:
+        for share in 0, 1:
+            race.trees(smooth, share, scale)
+    return min(trends, key=race.error), process, smooth, scale
+
+
+def _shares(
+    residuals: Array, cases: Labels, random: np.random.Generator
+) -> tuple[Array, Array]:
+    """Each candidate's share, and for each row the shares found without its case.
+
+    The best shares for a few cases are partly luck. So they are found for many random
+    halves of the cases, and averaged.
     """
-
-    counts: tuple[int, ...] = (0, 0)
-    shares: tuple[float, ...] = (0.0, 0.0)
-
-
-def fit_target(
-    x: Array, y: Array, categories: Labels, cases: Labels, seed: int
-) -> tuple[Committee, PredictionBand]:
-    """The model of `y`, and its intervals. No case is split between two roles."""
-    random = np.random.default_rng(seed)
-    long = len(y) >= SETTINGS.long_table_rows
-    share = SETTINGS.long_held_back_share if long else SETTINGS.held_back_share
-    wanted = np.clip(share * len(y), FEWEST_ROWS, SETTINGS.most_held_back_rows)
-    back = hold_back(cases, wanted, random)
-    rest = np.flatnonzero(~back)
-    some = random.permutation(rest)[: SETTINGS.most_selection_rows]
-    held = Rows(x[back], y[back])
-    selector = ModelSelector(
-        Rows(x[some], y[some]), held, cases[back], categories, random
-    )
-    trainables, shares = selector.choose()
-
-    training, everything = Rows(x[rest], y[rest]), Rows(x, y)
-    subsampled = len(rest) > len(some)
-    smooth = _committee(trainables, shares, training if subsampled else None)
-    plan, whole = _plan_trees(smooth, selector.training, selector)
-    if subsampled and whole is not smooth:
-        plan, whole = _plan_trees(smooth, training, selector)
-    fitted, predicted = smooth.predict(training.x), whole.predict(held.x)
-    band = PredictionBand.fit(fitted, training.y).calibrate(predicted, held.y)
-    if subsampled:
-        return whole, band
-    # Where the error comes from a lack of rows and not from noise, the last training
-    # below cuts it much, and the held-back errors so far overstate it.
-    held_error = rms(predicted - held.y)
-    overfitted = rms(fitted - training.y) < SETTINGS.overfitted_ratio * held_error
-
-    def unseen(rows: Mask, folds: int) -> Array:
-        """Each fold of `rows`, as predicted by a copy that trains on all others."""
-        fold, result = deal(cases, rows, folds, random), np.empty(len(y))
-        for part in (fold == number for number in range(fold.max() + 1)):
-            copy = _committee(deepcopy(trainables), shares, Rows(x[~part], y[~part]))
-            result[part] = copy.predict(x[part])
-        return result[rows]
-
-    quick = whole is smooth and not long
-    if quick and smooth.is_trend:
-        # A trend keeps no trace of its earlier training, so any row can be held back.
-        band = band.calibrate(unseen(np.ones(len(y), bool), SETTINGS.trend_folds), y)
-    elif quick and overfitted:
-        band = band.calibrate(unseen(back, SETTINGS.overfitted_folds), held.y)
-
-    # The held-back rows have done their work, and can now improve the weights too.
-    smooth = _committee(trainables, shares, everything)
-    series = [
-        BoostedTrees.join(
-            list(islice(boost(one_hot(x, categories), y - start, random), count))
-        )
-        for start, count in zip((y.mean(), smooth.predict(x)), plan.counts, strict=True)
-    ]
-    return _with_trees(smooth, series, plan, float(y.mean())), band
+    halves = random.random((SETTINGS.halves // 2, cases.max() + 1))[:, cases] < 0.5
+    halves, found = np.vstack([halves, ~halves]), []
+    residuals = residuals / (min(map(rms, residuals)) + 1e-12 * rms(residuals) or 1)
+    for half in halves:
+        # With one more equation that asks for a sum of 1, only the sum comes out wrong.
+        system = np.vstack([residuals.T[half], np.ones(len(residuals))])
+        shares = nnls(system, np.append(np.zeros(half.sum()), 1), maxiter=1000)[0]
+        found.append(shares / shares.sum())
+    return np.mean(found, axis=0), np.transpose(found) @ ~halves / (len(halves) / 2)
 
 
-def _committee(
-    trainables: list[TrainableMember], shares: Array, rows: Rows | None
-) -> Committee:
-    """The networks as they are, or after some more training on `rows`."""
-    if rows is not None:
-        for trainable in trainables:
-            trainable.train(*rows, SETTINGS.refit_steps)
-    return Committee(tuple(t.member() for t in trainables), shares)
+def _first(processes: Committee) -> Process:
+    assert isinstance(first := processes.members[0], Process)
+    return first
 
 
-def _plan_trees(
-    smooth: Committee, training: Rows, selector: ModelSelector
-) -> tuple[TreePlan, Committee]:
-    """Add trees if the held-back rows clearly gain by them."""
-    categories = smooth.members[0].features.categories
-    x, x_held = (one_hot(rows.x, categories) for rows in (training, selector.held))
-    mean = float(training.y.mean())
-    plain = smooth.predict(selector.held.x) - selector.held.y
-    to_beat = rms(selector.weigh(plain))
-    lag, standard_errors = SETTINGS.tree_lag, SETTINGS.standard_errors
-    if smooth.is_trend:
-        lag, standard_errors = SETTINGS.trend_tree_lag, SETTINGS.trend_standard_errors
-    series, outcomes = [], [plain]
-    for start, residuals in [
-        (np.array(mean), mean - selector.held.y),
-        (smooth.predict(training.x), plain),
-    ]:
-        trees, count, best = [], 0, residuals
-        least = rms(selector.weigh(residuals))
-        boosted = boost(x, training.y - start, selector.random)
-        for grown, tree in enumerate(islice(boosted, SETTINGS.most_trees), start=1):
-            trees.append(tree)
-            residuals = residuals + tree.predict(x_held)
-            error = rms(selector.weigh(residuals))
-            if error < SETTINGS.tree_progress_ratio * least:
-                count, best, least = grown, residuals, error
-            if grown > SETTINGS.tree_warm_up and error > (1 + lag / grown) * to_beat:
-                break
-            if grown > SETTINGS.tree_patience_ratio * count + SETTINGS.tree_patience:
-                break
-        series.append(BoostedTrees.join(trees[:count]))
-        outcomes.append(best)
-    # Least squares for shares that are positive; the last row makes them sum to 1.
-    scaled = [selector.weigh(outcome) / (to_beat + 1e-12) for outcome in outcomes]
-    system = np.vstack([np.transpose(scaled), np.ones(3)])
-    shares = nnls(system, np.append(np.zeros(len(plain)), 1.0))[0]
-    shares[1:][shares[1:] < SETTINGS.least_tree_share * shares.sum()] = 0
-    shares /= shares.sum()
-    if not selector.beats(shares @ outcomes, plain, standard_errors):
-        return TreePlan(), smooth
-    counts = (
-        len(s.entries) if w else 0 for s, w in zip(series, shares[1:], strict=True)
-    )
-    plan = TreePlan(tuple(counts), tuple(shares[1:].tolist()))
-    return plan, _with_trees(smooth, series, plan, mean)
+def _between_levels(
+    race: CrossValidation, cases: Labels, trial: Trial, scale: Scale
+) -> tuple[tuple[BetweenLevels, ...], float, list[int]]:
+    """Leave out up to three levels of each input that has few, and predict those."""
+    found, squares, codes = [], 0.0, []
+    truth = race.y[race.tested]
+    usual = np.abs(scale.apply(trial.predicted) - scale.apply(truth))
+    for j in np.flatnonzero(race.categories == 0).tolist():
+        if len(levels := set_levels(race.x[:, j], cases)) < 3:
+            continue
+        held = np.isin(race.x[:, j], levels[np.linspace(1, len(levels) - 2, min(3, (len(levels) - 1) // 2), dtype=int)])
+        predicted, y = trial.train(~held).predict(race.x[held]), race.y[held]
+        errors = np.abs(scale.apply(predicted) - scale.apply(y))
+        # The real gaps are half as wide, which at least halves the error.
+        further = (np.quantile(errors, LEVEL) - np.quantile(usual, LEVEL)) / 2
+        if further > 0:
+            found.append(BetweenLevels(j, levels, float(further)))
+            squares += (max(rms(predicted - y) - rms(trial.predicted - truth), 0) / 2) ** 2
+        if further > np.quantile(usual, LEVEL) and _look_like_codes(levels):
+            x = race.x[:500]
+            if rms(predicted - y) > rms(trial.finish().effects(x, race.random)[j]) / 3:
+                codes.append(j)
+    return tuple(found), squares**0.5, codes
 
 
-def _with_trees(
-    smooth: Committee, series: list[BoostedTrees], plan: TreePlan, mean: float
-) -> Committee:
-    pairs = zip(series, plan.shares, strict=True)
-    return replace(
-        smooth,
-        weights=smooth.weights * (1 - plan.shares[0]),
-        trees=BoostedTrees.join(
-            [BoostedTrees.join([s], share) for s, share in pairs if share]
-        ),
-        offset=plan.shares[0] * mean,
-    )
+def _look_like_codes(levels: Array) -> bool:
+    """Whether they are whole numbers, which no one spaced evenly."""
+    return bool((levels % 1 == 0).all() and np.ptp(np.diff(levels)) > 0)

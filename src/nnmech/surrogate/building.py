@@ -1,0 +1,110 @@
+"""From encoded rows to all that a model holds: its domain and a fit of each target."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from nnmech.nn.arrays import Array, rms
+from nnmech.surrogate.columns import Column
+from nnmech.surrogate.domain.failures import Failures
+from nnmech.surrogate.domain.ranges import Domain
+from nnmech.surrogate.physics import Check, Search, resolve
+from nnmech.surrogate.splits import Cases, Labels, find_cases
+from nnmech.surrogate.training.candidates import CrossValidation
+from nnmech.surrogate.training.fitting import TargetFit, choose_folds, fit_target
+from nnmech.surrogate.training.settings import SETTINGS
+
+FEWEST_TO_FIT = 4
+#: A rule costs much if obeying it multiplies the error by more than this.
+COSTLY = 1.5
+#: The data contradict such a rule if the error is then this share of their spread.
+CONTRADICTION = 0.1
+
+
+class Evidence(NamedTuple):
+    """What fitting found out, beside the model."""
+
+    tested: Labels  #: The rows that were cross-validated.
+    cases: Cases  #: Those of the same rows.
+    fits: list[TargetFit]
+    doubts: list[str]
+
+
+class Table:
+    """Shuffled rows, with their cases and folds."""
+
+    def __init__(
+        self, columns: Sequence[Column], x: Array, groups: Labels | None, seed: int
+    ) -> None:
+        self.random = np.random.default_rng(seed)
+        self.order = self.random.permutation(len(x))
+        self.x, some = x[self.order], self.order[: SETTINGS.most_rows]
+        self.categories = np.array([len(column.categories) for column in columns])
+        groups = None if groups is None else groups[some]
+        self.cases = find_cases(x[some], self.categories, groups)
+        if (count := self.cases.labels.max() + 1) < FEWEST_TO_FIT:
+            raise ValueError(
+                f"too few cases to hold any back: {len(x)} sample(s) make {count} "
+                f"distinct case(s), and {FEWEST_TO_FIT} are needed"
+            )
+        self.folds = choose_folds(self.cases.labels, self.random)
+        self.tested = some[self.folds >= 0]
+
+    def fit(self, y: Array, signs: Array, steered: bool = False) -> TargetFit:
+        """The model of a target, which is in the order of the rows as they came."""
+        data = self.x, y[self.order], self.folds, self.categories
+        return fit_target(CrossValidation(*data, signs, steered, self.random), self.cases)
+
+
+def build(
+    columns: Sequence[Column],
+    x: Array,
+    targets: dict[str, Array],
+    groups: Labels | None,
+    failed: Array,
+    checks: Sequence[Check],
+    seed: int,
+) -> tuple[Domain, Evidence]:
+    """Fit the targets, and find where the rows `x` can vouch for the fits."""
+    checks = [c for c in resolve(checks, columns, list(targets)) if c.input is not None]
+    table, domain = Table(columns, x, groups, seed), Domain.fit(columns, x)
+    if len(failed):
+        both, outcomes = np.vstack([x, failed]), np.arange(len(x) + len(failed)) >= len(x)
+        tried = Table(columns, both, None, seed)
+        risk = tried.fit(1.0 * outcomes, np.zeros(len(columns)))
+        tested = risk.tested.predicted, outcomes[tried.tested]
+        domain = replace(domain, failures=Failures.fit(x, failed, risk.committee, *tested))
+    fits, doubts = [], []
+    for name, y in targets.items():
+        rules = [check for check in checks if check.target == name]
+        fit, doubt = _obeying(table, domain, y, rules)
+        fits.append(fit)
+        doubts += doubt
+    domain = domain.with_codes(x, sorted({j for fit in fits for j in fit.codes})).keeping(x)
+    cases = table.cases._replace(labels=table.cases.labels[table.folds >= 0])
+    return domain, Evidence(table.tested, cases, fits, doubts)
+
+
+def _obeying(
+    table: Table, domain: Domain, y: Array, rules: list[Check]
+) -> tuple[TargetFit, list[str]]:
+    """The best model that rises and falls as it should, unless the data forbid it."""
+    stated = {rule.input: rule.sign for rule in rules}
+    signs = np.array([stated.get(column.name, 0.0) for column in domain.columns])
+    free = table.fit(y, signs)
+    names = [str(rule.target) for rule in rules[:1]]
+    findings = Search.over(domain, free.committee.predict, names).run(rules)
+    if all(finding.failures.empty for finding in findings):
+        return free, []
+    steered = table.fit(y, signs, steered=True)
+    before, after = (rms(f.tested.predicted - y[table.tested]) for f in (free, steered))
+    if after <= COSTLY * before:
+        return steered, []
+    if after > CONTRADICTION * y.std():
+        return free, []  # Its checks will fail, and show where.
+    return steered, [
+        f"{names[0]}: making it rise and fall as stated raised the error from "
+        f"{before:.3g} to {after:.3g}, so the data may break the rule somewhere"
+    ]

@@ -1,0 +1,87 @@
+"""A Gaussian process: a weighted sum of the training rows' likeness to a question."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from nnmech.nn.arrays import Array, blocks
+from nnmech.surrogate.models.features import Features
+from nnmech.surrogate.models.member import bounded_exp
+from nnmech.surrogate.models.scale import Scale
+
+#: So many rows' likenesses fit in the processor's cache.
+_BLOCK = 128
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """The likeness of two rows a and b: 1 + Σ slopes·a·b + Π (1 − s + s·exp(−d²)).
+
+    The product has a factor for each direction, along which the rows lie d apart. With
+    every share s at 1 it is the usual squared exponential of Kriging. Small shares make
+    it a sum of one curve for each direction, which far fewer rows can settle.
+    """
+
+    directions: Array  #: Shape (features, directions); longer where the curve is rough.
+    shares: Array
+    slopes: Array  #: The variance of the linear trend along each feature.
+
+    def __call__(self, a: Array, b: Array) -> Array:
+        product = np.ones((len(a), len(b)))
+        along = (self.directions.T @ rows.T for rows in (a, b))
+        for here, there, share in zip(*along, self.shares, strict=True):
+            factor = np.subtract.outer(here, there)
+            factor *= -factor
+            np.exp(factor, out=factor)
+            factor *= share
+            factor += 1 - share
+            product *= factor
+        product += (a * self.slopes) @ b.T + 1
+        return product
+
+
+@dataclass(frozen=True)
+class Process:
+    """ŷ = scale·f, or scale·exp(f), where f = mean + kernel(x̃, rows)·coefficients."""
+
+    features: Features
+    kernel: Kernel
+    rows: Array  #: The features of the training rows.
+    coefficients: Array
+    mean: float
+    logarithmic: bool
+    scale: float
+    noise: float  #: Its variance, as a likeness.
+    amplitude: float  #: Turns the root of a likeness into a change of f.
+
+    def predict(self, x: Array) -> Array:
+        """Shape (rows,), in the target's unit, for encoded inputs."""
+        features, f = self.features.apply(x), np.full(len(x), self.mean)
+        for some in blocks(len(x), _BLOCK):
+            f[some] += self.kernel(features[some], self.rows) @ self.coefficients
+        return self.scale * (bounded_exp(f) if self.logarithmic else f)
+
+    def deviation(self, x: Array, scale: Scale, predicted: Array) -> Array:
+        """The process's own doubt, which grows with the distance from its rows.
+
+        It is a standard deviation on that scale, near those predictions.
+        """
+        features = self.features.apply(x)
+        variance = 2 + features**2 @ self.kernel.slopes
+        for some in blocks(len(x), _BLOCK):
+            likeness = self.kernel(features[some], self.rows).T
+            known = solve_triangular(self._factor, likeness, lower=True)
+            variance[some] -= np.einsum("ij,ij->j", known, known)
+        deviation: Array = self.amplitude * np.sqrt(np.maximum(variance, 0))
+        size = np.abs(scale.undo(predicted))
+        deviation *= size if self.logarithmic else self.scale
+        return deviation / size if scale.logarithmic else deviation
+
+    @cached_property
+    def _factor(self) -> Array:
+        likeness = self.kernel(self.rows, self.rows)
+        # Enough that rounding spoils the factor on no machine.
+        noise = self.noise + 1e-14 * likeness.trace()
+        return np.linalg.cholesky(likeness + noise * np.eye(len(likeness)))

@@ -1,0 +1,79 @@
+"""Sizing the intervals by the errors on cases that the models never saw."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import minimize
+
+from nnmech.nn.arrays import Array
+from nnmech.surrogate.models.features import Features
+from nnmech.surrogate.models.intervals import LEVEL, PredictionBand
+from nnmech.surrogate.splits import Labels
+from nnmech.surrogate.training.settings import SETTINGS
+
+
+def calibrate(
+    features: Features,
+    x: Array,
+    truth: Array,
+    cases: Labels,
+    votes: tuple[Array, Array, Array],
+) -> tuple[PredictionBand, Array]:
+    """The band, and the half-width that each row gets from the other rows' errors.
+
+    `votes` holds the predictions, the members' disagreement and the distance from the
+    data. They and the truth are on the committee's scale.
+    """
+    predicted, errors = votes[0], np.abs(votes[0] - truth)
+    _, cases, sizes = np.unique(cases, return_inverse=True, return_counts=True)
+    weights, count = 1 / sizes[cases], len(sizes)
+    ends = float(predicted.min()), float(predicted.max())
+    band = PredictionBand(*ends, np.empty(0), 1.0, count, features)
+    terms, z = band.terms(*votes), features.apply(x)
+
+    def shaped(rows: Labels) -> PredictionBand:
+        shape, tilt = _fit_shape(terms[rows], z[rows], errors[rows], weights[rows])
+        return replace(band, shape=shape, tilt=tilt)
+
+    # A shape flatters the errors that it was fitted to, as any model does.
+    typical = np.empty(len(x))
+    for part in range(min(SETTINGS.folds, count)):
+        held = cases % SETTINGS.folds == part
+        typical[held] = shaped(np.flatnonzero(~held)).typical(x[held], terms[held])
+    scores = errors / typical
+    factor = conformal(scores, weights, count)
+    return replace(shaped(np.arange(len(x))), factor=factor), factor * typical
+
+
+def conformal(scores: Array, weights: Array, cases: int) -> float:
+    """A new case's score is below the k-th of n others with a chance of k / (n + 1)."""
+    rank = min(np.ceil(LEVEL * (cases + 1)), cases)
+    level = max(LEVEL, (rank - 0.5) / cases)
+    return float(np.quantile(scores, level, weights=weights, method="inverted_cdf"))
+
+
+def _fit_shape(
+    terms: Array, z: Array, errors: Array, weights: Array
+) -> tuple[Array, Array]:
+    """The most probable typical error (terms·shape)·exp(z·tilt), if errors are Laplace's."""
+    size = errors.mean() or 1e-150
+    means = terms.mean(axis=0)
+    means[means == 0] = np.inf
+    terms, errors, count = terms / means, errors / size, terms.shape[1]
+    usual = np.append(np.log(SETTINGS.usual_shape), np.zeros(z.shape[1]))
+    spread = np.repeat([SETTINGS.shape_spread, SETTINGS.tilt_spread], [count, z.shape[1]])
+
+    def cost(unusual: Array) -> tuple[float, Array]:
+        logs, tilt = np.split(usual + spread * unusual, [count])
+        parts = terms * np.exp(logs)
+        total = parts.sum(axis=1)
+        log_typical = np.log(total) + np.clip(z @ tilt, -50, 50)
+        ratios = errors * np.exp(-log_typical)
+        slopes = weights * (1 - ratios)
+        gradient = np.append(slopes / total @ parts, slopes @ z) * spread
+        return weights @ (ratios + log_typical) + unusual @ unusual / 2, gradient + unusual
+
+    bounds = [(-8, 8)] * count + [(-20, 20)] * z.shape[1]
+    found = minimize(cost, 0 * usual, jac=True, bounds=bounds, tol=1e-5).x
+    logs, tilt = np.split(usual + spread * found, [count])
+    return size * np.exp(logs) / means, tilt
