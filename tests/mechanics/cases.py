@@ -1,6 +1,10 @@
-"""Cases that span a model's default ranges."""
+"""Cases that span a model's default ranges, and a wait for a process to end."""
 
+import time
+from contextlib import suppress
 from itertools import product
+
+import psutil
 
 from nnmech.mechanics.design import Design
 
@@ -19,3 +23,11 @@ def spanning(problem, *shape_inputs, inside=25):
             for row in design.rows()
         ),
     ]
+
+
+def wait_until_gone(pid):
+    deadline = time.monotonic() + 30
+    with suppress(psutil.NoSuchProcess):
+        while psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline, f"process {pid} is still running"
+            time.sleep(0.02)

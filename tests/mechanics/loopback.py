@@ -2,12 +2,14 @@
 
 import asyncio
 import os
+import subprocess
 import sys
 import time
 from pathlib import Path
 
 HOST = "127.0.0.1"
 LOCAL = {"host": HOST, "port": 0, "dashboard": False, "dashboard_address": f"{HOST}:0"}
+SLEEP = "import time; time.sleep(300)"
 role, folder = sys.argv[1], Path(sys.argv[2])
 
 
@@ -59,6 +61,22 @@ async def client():
     await asyncio.to_thread(sweep, function, ranges, 12, out=out, scheduler=sys.argv[3])
 
 
+async def limited_client():
+    from nnmech.mechanics.sweep import sweep
+
+    def function(n, x):
+        if x == 0:
+            program = subprocess.Popen([sys.executable, "-c", SLEEP])
+            Path(folder, "program").write_text(str(program.pid))
+            program.wait()
+        return {"y": x}
+
+    options = {"each": {"x": [0, 1, 2]}, "time_limit": 2, "scheduler": sys.argv[3]}
+    await asyncio.to_thread(
+        sweep, function, {"n": 1}, 1, out=folder / "table.csv", **options
+    )
+
+
 async def counting_client():
     """Print how many rows had been submitted as each outcome came, and its row."""
     from nnmech.mechanics.sweep import cluster
@@ -72,8 +90,9 @@ async def counting_client():
                 yield row, {"x": row}
 
     def solve():
-        for outcome in cluster.on_cluster(lambda x: {"y": x}, Tasks(), sys.argv[3]):
-            print(len(submitted), outcome.row)
+        with cluster.on_cluster(lambda x: {"y": x}, sys.argv[3], None) as outcomes:
+            for outcome in outcomes(Tasks()):
+                print(len(submitted), outcome.row)
 
     cluster.MOST_SUBMITTED = 4
     await asyncio.to_thread(solve)

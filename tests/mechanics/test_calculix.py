@@ -1,6 +1,7 @@
 """The same models in CalculiX, and its ways of failing without saying so."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -79,7 +80,8 @@ def test_a_run_that_takes_too_long_is_stopped():
 
 
 def test_no_number_in_a_deck_is_longer_than_calculix_reads():
-    text = calculix.deck(Cantilever(load_N=1e-120 / 3, height_mm=20 / 3).model())
+    model = Cantilever(height_mm=20 / 3).model()
+    text = calculix.deck(replace(model, forces=model.forces * 1e-120 / 3))
     numbers = re.findall(r"-?\d[-+.e\d]*", text)
     assert max(map(len, numbers)) in range(15, 21)
 

@@ -11,6 +11,7 @@ import pytest
 
 from nnmech.mechanics.plate_hole import PlateWithHole
 from nnmech.mechanics.sweep import sweep
+from tests.mechanics.cases import wait_until_gone
 
 PATIENCE = 120  # Seconds after which a process counts as hung.
 
@@ -98,6 +99,14 @@ def test_rows_are_submitted_only_as_others_finish(cluster):
     submitted, rows = zip(*(map(int, line.split()) for line in lines), strict=True)
     assert list(submitted) == [min(4 + finished, 30) for finished in range(30)]
     assert sorted(rows) == list(range(30))
+
+
+def test_the_time_limit_ends_a_hung_program_on_a_worker(cluster, tmp_path):
+    assert cluster.start("limited_client").wait(PATIENCE) == 0
+    stopped = "failed: stopped at the time limit of 2.0 s"
+    statuses = pd.read_csv(tmp_path / "table.csv")["sweep_status"]
+    assert statuses.tolist() == [stopped, "ok", "ok"]
+    wait_until_gone(int((tmp_path / "program").read_text()))
 
 
 def test_jobs_and_a_scheduler_exclude_each_other():

@@ -1,11 +1,10 @@
 """A sweep that is stopped goes on where it was, and no other file is ever harmed."""
 
-import os
 import subprocess
 import sys
 import time
-from functools import partial
 
+import pandas as pd
 import pytest
 
 from nnmech.mechanics.plate_hole import PlateWithHole
@@ -43,7 +42,7 @@ def test_an_interrupted_sweep_solves_each_case_once(out, stop_after):
     with pytest.raises(KeyboardInterrupt):
         run(out, recorder(calls, stop_after))
     assert len(out.read_bytes().splitlines()) == 1 + stop_after
-    table = run(out, recorder(calls))
+    table = run(out, recorder(calls), recheck=0)
     assert calls == table["x"].tolist()
     assert table.equals(run(None))
 
@@ -54,7 +53,7 @@ def test_a_table_cut_off_at_any_byte_resumes_to_the_same_bytes(out):
     for length in range(whole.index(b"\n") + 1, len(whole) + 1):
         out.write_bytes(whole[:length])
         calls = []
-        run(out, recorder(calls))
+        run(out, recorder(calls), recheck=0)
         assert out.read_bytes() == whole
         assert len(calls) == whole[length:].count(b"\n")
 
@@ -65,12 +64,11 @@ def test_rows_may_be_deleted_reordered_and_saved_by_a_windows_editor(out):
     header, _, *rest = whole.splitlines()
     out.write_bytes(b"\xef\xbb\xbf" + b"\r\n".join([header, *rest[::-1], b"", b""]))
     calls = []
-    run(out, recorder(calls))
+    run(out, recorder(calls), recheck=0)
     assert len(calls) == 1
     assert out.read_bytes() == whole
 
 
-@pytest.mark.skipif(os.name != "posix", reason="workers outlive a kill on Windows")
 def test_a_killed_command_resumes_to_the_table_of_an_unbroken_one(out, tmp_path):
     command = [sys.executable, "-m", "nnmech", "sweep", "plate-hole"]
     command += ["--cases=300", "--jobs=2", f"--out={out}"]
@@ -96,8 +94,6 @@ def test_a_killed_command_resumes_to_the_table_of_an_unbroken_one(out, tmp_path)
         ({"ranges": {**RANGES, "x": (0, 2)}}, "begun with ranges"),
         ({"ranges": dict(reversed(RANGES.items()))}, "begun with inputs"),
         ({"each": {"power": [2, 3]}}, "begun with each"),
-        ({"function": lambda x, kind: {"y": x}}, "another function"),
-        ({"function": partial(recorder([]), power=3)}, "another function"),
     ],
 )
 def test_other_settings_are_refused_and_the_first_still_resume(out, change, message):
@@ -110,29 +106,53 @@ def test_other_settings_are_refused_and_the_first_still_resume(out, change, mess
     assert len(run(out)) == 6
 
 
-def test_a_changed_constant_makes_another_function(out):
-    def scaled(x, kind):
-        return {"y": factor * x}
+def test_a_table_that_excel_has_saved_resumes(out):
+    def function(x, big, tiny):
+        return {"y": x / 3, "whole": big}
 
-    factor = 2
-    run(out, scaled)
-    factor = 3
-    with pytest.raises(ValueError, match="another function"):
-        run(out, scaled)
+    ranges = {"x": (1, 2), "big": (1e6, 9e6), "tiny": 1e-11}
+    whole = run(out, function, ranges)
+    whole[:3].to_csv(out, index=False, float_format="%.10G", lineterminator="\r\n")
+    assert b".0," not in out.read_bytes()
+    pd.testing.assert_frame_equal(run(out, function, ranges), whole, rtol=1e-9)
+
+    whole[:3].to_csv(out, index=False, sep=";", decimal=",")
+    with pytest.raises(ValueError, match="another separator than the comma"):
+        run(out, function, ranges)
 
 
-def test_a_changed_helper_makes_another_function_but_a_counter_does_not(out):
-    def counted(x, kind):
-        nonlocal count
-        count += 1
-        return {"y": helper(x)}
+def test_failed_rows_are_tried_again_after_the_missing_ones(out):
+    first = run(out)
+    failed = first["x"][first["sweep_status"] != "ok"].tolist()
+    assert len(failed) == 2
+    missing = first[first["sweep_status"] == "ok"].index[-1]
+    first.drop(missing).to_csv(out, index=False)
+    calls = []
 
-    count, helper = 0, lambda x: x + 1
-    assert run(out, counted).equals(run(out, counted))
-    assert count == 6
-    helper = lambda x: x + 2  # noqa: E731
-    with pytest.raises(ValueError, match="another function"):
-        run(out, counted)
+    def mended(x, kind):
+        calls.append(x)
+        return {"y": x**2}
+
+    assert set(run(out, mended)["sweep_status"]) == {"ok"}
+    assert calls[-3:] == [first["x"][missing], *failed]
+    assert pd.read_csv(out)["sweep_case"].tolist() == [1, 2, 3, 4, 5, 6]
+
+
+def test_a_kill_while_failed_rows_are_tried_again_loses_nothing(out):
+    run(out)
+    seen = []
+
+    def mended(x, kind):
+        seen.append(out.read_bytes())
+        return {"y": x**2}
+
+    run(out, mended)
+    whole = out.read_bytes()
+    assert seen[-1].count(b"\n") == 8  # One row stands twice: as failed, and as solved.
+    for cut in 0, 1, 12:
+        out.write_bytes(seen[-1][: len(seen[-1]) - cut])
+        run(out, lambda x, kind: {"y": x**2})
+        assert out.read_bytes() == whole
 
 
 @pytest.mark.parametrize(

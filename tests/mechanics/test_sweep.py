@@ -1,8 +1,9 @@
 """Designs, tables and failed cases."""
 
 import os
-from concurrent.futures.process import BrokenProcessPool
 from dataclasses import asdict, dataclass
+from decimal import Decimal
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -116,6 +117,42 @@ def test_every_kind_of_failure_gives_one_line_and_the_sweep_goes_on(tmp_path):
     assert table["y"].dropna().to_dict() == {5: 1.5}
 
 
+@pytest.mark.parametrize(
+    ("value", "reason"),
+    [
+        (np.emath.sqrt(-4.0), "must be one real number, not 2j"),
+        (np.complex64(1), "must be one real number, not (1+0j)"),
+        (1 + 2j, "must be one real number, not (1+2j)"),
+        (np.array(2j), "must be one real number, not array(0.+2.j)"),
+        (np.array([1.0]), "must be one real number, not array([1.])"),
+        ([1, [2, 3]], "must be one real number, not [1, [2, 3]]"),
+        ("12.5", "must be one real number, not '12.5'"),
+        (b"1", "must be one real number, not b'1'"),
+        (None, "must be one real number, not None"),
+        (pd.NA, "must be one real number, not <NA>"),
+        (10**400, "must be one real number, not 1000"),
+        (np.ma.masked, "is nan"),
+        (np.float32("nan"), "is nan"),
+        (-np.inf, "is -inf"),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_an_output_that_is_not_one_finite_real_number_fails_its_row(value, reason):
+    def function(n, x):
+        return {"a": 1, "y": value if x else 0}
+
+    table = sweep(function, {"n": 1}, 1, each={"x": [1, 0]}, jobs=1)
+    assert table["sweep_status"][0].startswith(f"failed: y {reason}")
+    assert table["a"].dropna().to_dict() == {1: 1}
+
+
+def test_any_kind_of_real_number_is_an_output():
+    kinds = [1, True, np.True_, np.int8(1), np.array(1.0), Decimal(1), Fraction(1)]
+    outputs = {f"y{n}": value for n, value in enumerate(kinds)}
+    table = sweep(lambda x: outputs, {"x": 1}, 1, jobs=1)
+    assert table.loc[0, list(outputs)].tolist() == [1.0] * 7
+
+
 def test_a_case_that_kills_its_process_is_blamed_and_no_other():
     def fragile(x):
         if 0.5 <= x < 0.6:
@@ -135,7 +172,7 @@ def test_a_function_that_no_worker_can_load_is_an_error_and_fails_no_row(tmp_pat
         def __reduce__(self):
             return int, ("not a number",)
 
-    with pytest.raises(BrokenProcessPool, match="picklable"):
+    with pytest.raises(ValueError, match="cannot be sent to another process"):
         sweep(Unloadable(), {"x": (0, 1)}, 2, jobs=2, out=tmp_path / "a.csv")
     assert pd.read_csv(tmp_path / "a.csv").empty
 
@@ -157,6 +194,11 @@ def test_the_progress_bar_counts_the_rows(capsys):
         ("--cases 0", "cases must be a whole number from 1 up"),
         ("--cases 2000000", "at most 1,000,000 rows"),
         ("--seed -1", "seed must be"),
+        ("--cases 2.5", 'needs a whole number or a file, not "2.5"'),
+        ("--time-limit 0", "must be seconds above 0"),
+        ("--time-limit nan", "must be seconds above 0"),
+        ("--recheck some", 'must be a number of rows or "all"'),
+        ("--tolerance -1", "must be a number from 0 up"),
         ("--jobs 0", "jobs must be"),
         ("--range heigth_mm=1:2", 'no input "heigth_mm"; choose from'),
         ("--range height_mm", "write --range like"),

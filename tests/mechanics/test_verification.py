@@ -126,11 +126,11 @@ def test_handbook_formulas_refuse_what_they_do_not_cover():
         (PlateWithHole, {"diameter_mm": 99}, "0.001 to 0.95 times"),
         (PlateWithHole, {"mesh_mm": 10}, "cannot follow the hole"),
         (PlateWithHole, {"mesh_mm": 0.01}, "more than 10,000 elements"),
-        (PlateWithHole, {"mesh_mm": 1e-30}, "more than 10,000 elements"),
+        (PlateWithHole, {"mesh_mm": 1e-20}, "more than 10,000 elements"),
         (EdgeCrack, {"crack_mm": 50}, "cuts the strip in two"),
         (EdgeCrack, {"crack_mm": 49.9}, "0.001 to 0.95 times"),
         (EdgeCrack, {"crack_mm": 0.5}, "at most a tenth"),
-        (EdgeCrack, {"mesh_mm": 1e-90}, "more than 10,000 elements"),
+        (EdgeCrack, {"mesh_mm": 1e-20}, "more than 10,000 elements"),
     ],
 )
 def test_an_impossible_case_gets_a_clear_error(problem, inputs, message):

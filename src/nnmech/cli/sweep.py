@@ -5,7 +5,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from nnmech.cli.parsing import AddCommand
+from nnmech.cli.parsing import AddCommand, add_layout_options, layout
 
 _PROBLEMS = {
     "cantilever": "Cantilever",
@@ -19,7 +19,12 @@ def register(add_command: AddCommand) -> None:
     parser = add_command("sweep", summary)
     add = parser.add_argument
     add("problem", choices=_PROBLEMS, metavar="PROBLEM", help="one of %(choices)s")
-    add("--cases", type=int, required=True, metavar="N", help="how many load cases")
+    add(
+        "--cases",
+        required=True,
+        metavar="N|FILE",
+        help="how many load cases to draw, or a table with a row for each case",
+    )
     add(
         "--out",
         type=Path,
@@ -51,6 +56,26 @@ def register(add_command: AddCommand) -> None:
         "on scikit-fem's elements",
     )
     add("--scheduler", metavar="ADDRESS", help="solve on this Dask cluster")
+    add(
+        "--time-limit",
+        type=float,
+        metavar="SECONDS",
+        help="end and fail a case that takes longer (default: no limit)",
+    )
+    add(
+        "--recheck",
+        type=_whole_or_text,
+        metavar="N|all",
+        help="how many finished rows to solve again and compare, before resuming "
+        "(default: eight, and more while that is quick)",
+    )
+    add(
+        "--tolerance",
+        type=float,
+        metavar="SHARE",
+        help="the relative difference that such a row may show (default: 1e-6)",
+    )
+    add_layout_options(parser)
     parser.set_defaults(run=_sweep)
 
 
@@ -60,12 +85,13 @@ def _sweep(options: argparse.Namespace) -> int:
 
     from nnmech.mechanics import calculix, solver
     from nnmech.mechanics.design import CASE, STATUS
+    from nnmech.mechanics.sweep.rechecking import TOLERANCE
 
     module = import_module(f"nnmech.mechanics.{options.problem.replace('-', '_')}")
     if options.solver == "calculix" and not options.scheduler:
         calculix.find_program()
     table = getattr(module, _PROBLEMS[options.problem]).sweep(
-        options.cases,
+        _cases(options),
         ranges,
         each=each,
         solver=calculix.solve if options.solver == "calculix" else solver.solve,
@@ -73,6 +99,9 @@ def _sweep(options: argparse.Namespace) -> int:
         seed=options.seed,
         jobs=options.jobs,
         scheduler=options.scheduler,
+        time_limit=options.time_limit,
+        recheck=options.recheck,
+        tolerance=TOLERANCE if options.tolerance is None else options.tolerance,
     )
     failed = table[table[STATUS] != "ok"]
     print(f"{options.out}: {len(table) - len(failed)} of {len(table)} rows solved")
@@ -81,6 +110,26 @@ def _sweep(options: argparse.Namespace) -> int:
     if len(failed) > 3:
         print(f"nnmech: {len(failed) - 3} more failed; see the table", file=sys.stderr)
     return int(len(failed) == len(table))
+
+
+def _cases(options: argparse.Namespace) -> object:
+    from nnmech.mechanics.design import MAX_ROWS
+    from nnmech.tables import read_table
+
+    if isinstance(count := _whole_or_text(options.cases), int):
+        return count
+    if not Path(options.cases).exists():
+        raise ValueError(f'--cases needs a whole number or a file, not "{count}"')
+    if options.out.exists() and options.out.samefile(options.cases):
+        raise ValueError("--out must be another file than --cases")
+    return read_table(count, numbered=True, max_rows=MAX_ROWS, **layout(options))
+
+
+def _whole_or_text(text: str) -> int | str:
+    try:
+        return int(text)
+    except ValueError:
+        return text
 
 
 def _settings(

@@ -13,7 +13,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from nnmech.mechanics.design import Ranges
-from nnmech.mechanics.mesh import element_count, graded, grid_mesh
+from nnmech.mechanics.mesh import Array, element_count, graded, grid_mesh
 from nnmech.mechanics.problem import Problem
 from nnmech.mechanics.solver import Model, Solver, solve, von_mises
 
@@ -50,22 +50,24 @@ class Cantilever(Problem):
         "mesh_mm": (2, 5),
     }
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _check_together(self) -> None:
         if not 2 <= self.length_mm / self.height_mm <= 200:
             raise ValueError(
                 f"length_mm ({self.length_mm:g}) must be 2 to 200 times "
                 f"height_mm ({self.height_mm:g})"
             )
 
-    def model(self) -> Model:
+    def _grid_lines(self) -> tuple[Array, Array]:
         length, height = self.length_mm, self.height_mm
 
         # Square elements from the clamp to the section, then ever longer ones.
         rows = element_count(height / self.mesh_mm)
         square = np.linspace(0, height, rows + 1)
         beyond = height + graded(length - height, height / rows, 1 + 0.4 / rows)
-        mesh = grid_mesh(np.append(square, beyond[1:]), square - height / 2)
+        return np.append(square, beyond[1:]), square - height / 2
+
+    def model(self) -> Model:
+        height, mesh = self.height_mm, grid_mesh(*self._grid_lines())
         clamp, tip = mesh.grid[0], mesh.grid[-1]
 
         fixed = np.zeros(mesh.nodes.shape, dtype=bool)

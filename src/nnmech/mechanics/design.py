@@ -1,16 +1,19 @@
-"""Which cases to solve: a Latin hypercube over the inputs' ranges."""
+"""Which cases to solve: a Latin hypercube over ranges, or a given table."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import ceil, isfinite, log10, prod
 from numbers import Integral, Real
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nnmech.tables.writing import is_formula
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Value = float | str
 #: For each input: two numbers to vary between, names to choose among, or one value.
@@ -49,39 +52,133 @@ class Design:
     each: dict[str, list[Value]]
     cases: int
     seed: int
+    #: The columns of a table of cases, with `CASE` first. Without it, cases are drawn.
+    given: dict[str, list[Value]] | None = None
 
     @classmethod
-    def check(cls, ranges: Ranges, each: Each, cases: int, seed: int) -> "Design":
+    def check(
+        cls, ranges: Ranges, each: Each, cases: "int | pd.DataFrame | None", seed: int
+    ) -> "Design":
+        if hasattr(ranges, "columns"):
+            raise ValueError("give a table of cases as cases=, not as the ranges")
+        given = None
+        if hasattr(cases, "columns"):
+            given = given_columns(cases)
+            cases, seed = len(given[CASE]), 0
         for name, number, least in ("cases", cases, 1), ("seed", seed, 0):
             if not isinstance(number, Integral) or number < least:
                 raise ValueError(
                     f"{name} must be a whole number from {least} up, not {number!r}"
                 )
-        if not ranges:
+        if not ranges and not given:
             raise ValueError("give a range for at least one input")
         if both := ranges.keys() & each.keys():
             raise ValueError(f'"{min(both)}" has both a range and values for each case')
-        spans = {name: _span(name, given) for name, given in ranges.items()}
-        levels = {name: _values(name, given) for name, given in each.items()}
+        for name in *ranges, *each:
+            check_text(name, "an input's name")
+        spans = {name: _span(name, span) for name, span in ranges.items()}
+        levels = {name: _values(name, values) for name, values in each.items()}
+        for name in [*spans, *levels] if given else []:
+            if name in (given or {}):
+                raise ValueError(f'"{name}" is in the table of cases, and given again')
+            if len(spans.get(name, [])) > 1:
+                raise ValueError(
+                    f'beside a table of cases, "{name}" needs one value, not a range'
+                )
         for name, values in levels.items():
             if len(set(values)) < len(values):
                 raise ValueError(f'"{name}" lists a value twice')
-        if cases * prod(map(len, levels.values())) > MAX_ROWS:
+        count = int(cast(int, cases))
+        if count * prod(map(len, levels.values())) > MAX_ROWS:
             raise ValueError(f"a sweep has at most {MAX_ROWS:,} rows")
-        return cls(spans, levels, int(cases), int(seed))
+        return cls(spans, levels, count, int(seed), given)
 
     @property
     def inputs(self) -> list[str]:
-        return [*self.ranges, *self.each]
+        return [*list(self.given or {})[1:], *self.ranges, *self.each]
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """What must stay the same for a sweep to resume. A given table may grow."""
+        drawn = {"ranges": self.ranges, "each": self.each}
+        return {
+            "cases": "a given table" if self.given else self.cases,
+            **({} if self.given else {**drawn, "seed": self.seed}),
+            "inputs": self.inputs,
+        }
 
     def rows(self) -> list[tuple[Value, ...]]:
         """Each row's case number, counted from 1, and then its inputs."""
         unit = latin_hypercube(self.cases, len(self.ranges), self.seed)
         columns = map(_spread, self.ranges.values(), unit.T)
-        cases = zip(range(1, self.cases + 1), *columns, strict=True)
+        first = self.given.values() if self.given else [range(1, self.cases + 1)]
+        cases = zip(*first, *columns, strict=True)
         return [
             case + rest for case, rest in product(cases, product(*self.each.values()))
         ]
+
+
+def given_inputs(table: "pd.DataFrame") -> "pd.DataFrame":
+    """A table of cases as it is, or a sweep's table without its results."""
+    names = list(table.columns)
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f'the table of cases has two columns named "{twice[0]}"')
+    return table.iloc[:, : names.index(STATUS)] if STATUS in names else table
+
+
+def given_columns(table: Any) -> dict[str, list[Value]]:
+    """The checked values in a table of cases, after a column of case numbers."""
+    table = given_inputs(table)
+    if not len(table) or not set(table.columns) - {CASE}:
+        raise ValueError("the table of cases is empty")
+    columns: dict[str, list[Value]] = {CASE: list(range(1, len(table) + 1))}
+    for name, cells in table.items():
+        if name != CASE:
+            check_text(name, "an input's name")
+        columns[name] = _column(name, cells)
+    columns[CASE] = [int(number) for number in columns[CASE]]
+    seen = set()
+    for label, row in zip(
+        table.index, zip(*columns.values(), strict=True), strict=True
+    ):
+        if row in seen:
+            raise ValueError(f"the table of cases, row {label}: it repeats another row")
+        seen.add(row)
+    return columns
+
+
+def cell_error(row: object, name: str, problem: object) -> ValueError:
+    return ValueError(f'the table of cases, row {row}, column "{name}": {problem}')
+
+
+def _column(name: str, cells: "pd.Series[Any]") -> list[Value]:
+    import pandas as pd
+
+    # One mistyped number turns a whole column into text.
+    numeric = pd.to_numeric(cells.astype(str), errors="coerce").notna()
+    mistyped = cells.dtype != "category" and 0.5 < numeric.mean() < 1
+    values: list[Value] = []
+    for row, cell, empty, number in zip(
+        cells.index, cells.tolist(), cells.isna(), numeric, strict=True
+    ):
+        try:
+            if empty:
+                raise ValueError("the cell is empty")
+            if mistyped and not number:
+                raise ValueError(
+                    f'"{cell}" is not a number, as most of the column is. (In Python, '
+                    'give a column of names the type "category".)'
+                )
+            if not isinstance(cell, str | Real):
+                raise ValueError(f"{cell!r} is neither a real number nor a name")
+            values += _values(name, cell)
+            if name == CASE and not (number and float(cell).is_integer()):
+                raise ValueError(f"a case's number must be whole, not {cell}")
+        except ValueError as error:
+            raise cell_error(row, name, error) from None
+    if len({isinstance(value, str) for value in values}) > 1:
+        raise ValueError(f'the table of cases has numbers and text in column "{name}"')
+    return values
 
 
 def check_text(text: object, what: str) -> str:
@@ -100,7 +197,6 @@ def check_text(text: object, what: str) -> str:
 
 
 def _values(name: str, given: Any) -> list[Value]:
-    check_text(name, "an input's name")
     values = (
         list(given) if np.iterable(given) and not isinstance(given, str) else [given]
     )

@@ -8,14 +8,14 @@ Examples:
 """
 
 from dataclasses import dataclass, replace
-from math import sqrt
+from math import log10, prod, sqrt
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from nnmech.mechanics.design import Ranges
-from nnmech.mechanics.handbook import paris_life
-from nnmech.mechanics.mesh import graded, grid_mesh
+from nnmech.mechanics.handbook import paris_life, tada_intensity
+from nnmech.mechanics.mesh import MAX_ELEMENTS, Array, graded, grid_mesh
 from nnmech.mechanics.problem import Problem
 from nnmech.mechanics.solver import Model, Solution, Solver, solve
 
@@ -52,8 +52,7 @@ class EdgeCrack(Problem):
         "mesh_mm": (0.04, 0.1),
     }
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _check_together(self) -> None:
         if self.crack_mm >= self.width_mm:
             raise ValueError(
                 f"the crack cuts the strip in two: crack_mm ({self.crack_mm:g}) must "
@@ -66,15 +65,19 @@ class EdgeCrack(Problem):
                 f"mesh_mm ({self.mesh_mm:g}) must be at most a tenth of the distance "
                 f"from the crack's tip to the nearer edge ({self._clearance:g} mm)"
             )
+        cracks = self.crack_mm, FINAL_CRACK * self.width_mm
+        decades = np.log10(tada_intensity(self.stress_MPa, cracks, self.width_mm))
+        if abs(log10(self.paris_C)) + self.paris_m * (max(abs(decades)) + 0.1) > 280:
+            raise ValueError(
+                f"paris_C ({self.paris_C:g}) and paris_m ({self.paris_m:g}) give a "
+                "rate of growth too large or too small to compute"
+            )
+
+    def _grid_lines(self) -> tuple[Array, Array]:
+        return _grid_lines(self.width_mm, self.crack_mm, self.mesh_mm)
 
     def model(self) -> Model:
-        width, crack, size = self.width_mm, self.crack_mm, self.mesh_mm
-
-        # The tip is the origin, and the elements grow away from it.
-        growth = 1 + 2.5 * (size / self._clearance) ** 0.25
-        behind, ahead = graded(crack, size, growth), graded(width - crack, size, growth)
-        across = np.append(-behind[:0:-1], ahead)
-        mesh = grid_mesh(across, graded(1.5 * width, size, growth))
+        mesh = grid_mesh(*self._grid_lines())
         bottom, top = mesh.grid[:, 0], mesh.grid[:, -1]
 
         # The uncracked ligament stays on the line of symmetry; the crack is free.
@@ -89,7 +92,7 @@ class EdgeCrack(Problem):
 
     def results(self, solver: Solver = solve) -> CrackResults:
         def intensity(crack_mm: float) -> float:
-            grown = replace(self, crack_mm=crack_mm)
+            grown = self._grown(crack_mm)
             return self._intensity(grown.j_integral(solver(grown.model())))
 
         solution = solver(self.model())
@@ -127,9 +130,24 @@ class EdgeCrack(Problem):
         integrand += (xy * du_dx + yy * dv_dx) * dq_dy
         return 2 * float(np.sum(integrand * areas))  # The model is half the strip.
 
+    def _grown(self, crack: float) -> "EdgeCrack":
+        """The strip later in its life, with the nearest mesh that suits its crack."""
+        width = self.width_mm
+        size = min(self.mesh_mm, min(crack, width - crack) / 10)
+        while prod(len(x) - 1 for x in _grid_lines(width, crack, size)) > MAX_ELEMENTS:
+            size *= 1.1
+        return replace(self, crack_mm=crack, mesh_mm=size)
+
     @property
     def _clearance(self) -> float:
         return min(self.crack_mm, self.width_mm - self.crack_mm)
 
     def _intensity(self, j: float) -> float:
         return sqrt(self.modulus_MPa * j / 1000)  # From MPa√mm to MPa√m.
+
+
+def _grid_lines(width: float, crack: float, size: float) -> tuple[Array, Array]:
+    # The tip is the origin, and the elements grow away from it.
+    growth = 1 + 2.5 * (size / min(crack, width - crack)) ** 0.25
+    behind, ahead = graded(crack, size, growth), graded(width - crack, size, growth)
+    return np.append(-behind[:0:-1], ahead), graded(1.5 * width, size, growth)

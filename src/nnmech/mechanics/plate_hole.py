@@ -44,8 +44,7 @@ class PlateWithHole(Problem):
         "mesh_mm": (0.5, 1.0),
     }
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _check_together(self) -> None:
         if self.diameter_mm >= self.width_mm:
             raise ValueError(
                 f"the hole does not fit: diameter_mm ({self.diameter_mm:g}) must be "
@@ -59,6 +58,15 @@ class PlateWithHole(Problem):
                 f"({self.diameter_mm:g}), or the elements cannot follow the hole"
             )
 
+    def _grid_lines(self) -> tuple[Array, Array]:
+        radius, side, end = self.diameter_mm / 2, self.width_mm / 2, 1.5 * self.width_mm
+        corner, step = atan(end / side), self.mesh_mm / radius
+        rings = graded(1, step / log(max(side / radius, 2)), 1 + min(4 * step, 0.2))
+        to_side = graded(corner, step, 1 + 2 * step)
+        count = element_count((pi / 2 - corner) / np.diff(to_side)[-1])
+        to_end = np.linspace(corner, pi / 2, count + 1)
+        return rings, np.append(to_side, to_end[1:])
+
     def model(self) -> Model:
         radius, side, end = self.diameter_mm / 2, self.width_mm / 2, 1.5 * self.width_mm
 
@@ -68,19 +76,16 @@ class PlateWithHole(Problem):
             distance = radius * (outline / radius) ** share
             return distance * np.cos(angle), distance * np.sin(angle)
 
-        corner, step = atan(end / side), self.mesh_mm / radius
-        rings = graded(1, step / log(max(side / radius, 2)), 1 + min(4 * step, 0.2))
-        to_side = graded(corner, step, 1 + 2 * step)
-        count = element_count((pi / 2 - corner) / np.diff(to_side)[-1])
-        to_end = np.linspace(corner, pi / 2, count + 1)
-        mesh = grid_mesh(rings, np.append(to_side, to_end[1:]), on_ray)
+        rings, angles = self._grid_lines()
+        mesh = grid_mesh(rings, angles, on_ray)
 
         # No point may cross either line of symmetry.
         fixed = np.zeros(mesh.nodes.shape, dtype=bool)
         fixed[mesh.grid[:, 0], 1] = True
         fixed[mesh.grid[:, -1], 0] = True
 
-        loaded = mesh.grid[-1, -2 * count - 1 :]
+        at_corner = np.argmin(abs(angles - atan(end / side)))
+        loaded = mesh.grid[-1, 2 * at_corner :]
         forces = np.zeros(mesh.nodes.shape)
         forces[loaded, 1] = self.stress_MPa * mesh.edge_shares(loaded)
         return Model(mesh, self.modulus_MPa, self.poisson, fixed, forces)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
 from functools import partial
@@ -11,6 +12,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from nnmech.mechanics.design import CASE, cell_error, given_columns, given_inputs
+from nnmech.mechanics.mesh import Array, element_count
 from nnmech.mechanics.solver import Model, Solver, solve
 
 if TYPE_CHECKING:
@@ -32,6 +35,9 @@ class Problem(ABC):
     def __post_init__(self) -> None:
         for field in fields(self):
             self._check(field.name, getattr(self, field.name))
+        self._check_together()
+        across, up = self._grid_lines()
+        element_count((len(across) - 1) * (len(up) - 1))
 
     @classmethod
     def _check(cls, name: str, value: object) -> None:
@@ -48,6 +54,16 @@ class Problem(ABC):
                 raise ValueError(f"poisson must be from 0 to 0.5, not {value}")
         elif not 0 < float(value) < inf:
             raise ValueError(f"{name} must be a positive number, not {value}")
+        # Far beyond these, the products in the stiffness matrix overflow or vanish.
+        elif name != "paris_C" and not 1e-20 <= float(value) <= 1e20:
+            raise ValueError(f"{name} must be from 1e-20 to 1e20, not {value}")
+
+    def _check_together(self) -> None:  # noqa: B027
+        """Refuse values that do not suit each other."""
+
+    def _grid_lines(self) -> tuple[Array, Array]:
+        """The mesh's lines in both directions, by which its size is known early."""
+        return np.arange(2.0), np.arange(2.0)
 
     @abstractmethod
     def model(self) -> Model:
@@ -60,7 +76,7 @@ class Problem(ABC):
     @classmethod
     def sweep(
         cls,
-        cases: int,
+        cases: int | pd.DataFrame,
         ranges: Ranges | None = None,
         *,
         each: Each | None = None,
@@ -69,23 +85,57 @@ class Problem(ABC):
     ) -> pd.DataFrame:
         """Solve many cases, over `RANGES` as amended by `ranges`.
 
+        If `cases` is a table, an input that is given nowhere has its default value.
         `each` and the other options are those of :func:`nnmech.mechanics.sweep.sweep`.
         """
         from nnmech.mechanics.sweep import sweep  # One case needs none of it.
 
         ranges, each = ranges or {}, each or {}
-        inputs = [field.name for field in fields(cls)]
         for name, given in (*ranges.items(), *each.items()):
-            if name not in inputs:
-                raise ValueError(
-                    f'there is no input "{name}"; choose from {", ".join(inputs)}'
-                )
+            cls._require_input(name)
             for value in np.atleast_1d(np.asarray(given, dtype=object)):
                 cls._check(name, value)
         usual = {name: span for name, span in cls.RANGES.items() if name not in each}
+        if hasattr(cases, "columns"):
+            cls._check_table(cases)
+            usual = {
+                name: getattr(cls, name)
+                for name in usual
+                if name not in cases.columns and name not in ranges
+            }
+            if usual:
+                held = ", ".join(f"{name} = {value}" for name, value in usual.items())
+                logging.getLogger(__name__).warning(
+                    f"Not in the table of cases, and so held at the default: {held}"
+                )
         function = partial(_results, cls, solver)
-        options.setdefault("batched", solver is solve)
         return sweep(function, {**usual, **ranges}, cases, each=each, **options)
+
+    @classmethod
+    def _require_input(cls, name: str) -> None:
+        if name not in (inputs := [field.name for field in fields(cls)]):
+            raise ValueError(
+                f'there is no input "{name}"; choose from {", ".join(inputs)}'
+            )
+
+    @classmethod
+    def _check_table(cls, table: Any) -> None:
+        names = [name for name in given_inputs(table).columns if name != CASE]
+        for name in names:
+            cls._require_input(name)
+            unit = table.attrs.get("units", {}).get(name, "-")
+            if unit not in ("-", "1", "fraction") and not name.endswith(f"_{unit}"):
+                raise ValueError(
+                    f'the table of cases has "{name}" in {unit}; convert it, since '
+                    "lengths are in mm, forces in N and stresses in MPa"
+                )
+        columns = given_columns(table)
+        for name in names:
+            for row, value in zip(table.index, columns[name], strict=True):
+                try:
+                    cls._check(name, value)
+                except ValueError as error:
+                    raise cell_error(row, name, error) from None
 
 
 def _results(

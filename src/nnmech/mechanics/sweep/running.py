@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import inspect
 import os
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from importlib.util import find_spec
+from numbers import Integral, Real
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from tqdm import tqdm
 
 from nnmech.mechanics.design import Design, Each, Ranges
-from nnmech.mechanics.sweep.fingerprint import fingerprint
-from nnmech.mechanics.sweep.table import open_table
-from nnmech.mechanics.sweep.workers import Function, on_this_machine
+from nnmech.mechanics.sweep.outcomes import Function, Solve, limit_reached
+from nnmech.mechanics.sweep.rechecking import TOLERANCE, require_same_results
+from nnmech.mechanics.sweep.table import Table, open_table
+from nnmech.mechanics.sweep.workers import on_this_machine
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,18 +26,21 @@ if TYPE_CHECKING:
 
 def sweep(
     function: Function,
-    ranges: Ranges,
-    cases: int,
+    ranges: Ranges | None = None,
+    cases: int | pd.DataFrame | None = None,
     *,
     each: Each | None = None,
     out: str | os.PathLike[str] | None = None,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
+    time_limit: float | None = None,
+    recheck: int | Literal["all"] | None = None,
+    tolerance: float | Mapping[str, float] = TOLERANCE,
     batched: bool = False,
     progress: bool | None = None,
 ) -> pd.DataFrame:
-    """Call `function` on a Latin hypercube of cases, and return the table.
+    """Call `function` on many cases, and return the table.
 
     The columns are ``sweep_case``, the inputs, ``sweep_status`` and the outputs. A
     case that raises an exception has the status ``failed:`` and the reason.
@@ -42,21 +49,29 @@ def sweep(
         function: Takes the inputs by name, and returns named numbers: a dictionary,
             a named tuple or a dataclass.
         ranges: For each input, ``(low, high)``, or names to choose among, or a
-            single value.
-        cases: How many load cases to draw.
+            single value. Beside a table of cases, only single values.
+        cases: How many load cases to draw as a Latin hypercube, or a data frame with
+            a row for each case and a column for each input.
         each: Further inputs, with the values at all of which every case is solved,
             such as ``{"mesh_mm": [1, 2, 4]}``. A case then has several rows.
         out: A ``.csv`` file that gets each row as it is solved. If the same sweep
-            began that file, only the missing rows are solved.
+            began that file, it resumes.
         seed: Fixes the cases.
         jobs: How many processes to use; one for each core unless given.
         scheduler: The address of a Dask scheduler, whose workers then do the solving.
-        batched: Hand quick cases to the processes in batches. That saves about a
-            millisecond on each, but a kill can then undo a second or two of work.
+        time_limit: The seconds after which a row fails, and its process is ended with
+            the programs that it started. Unless given, a row may take any time.
+        recheck: How many finished rows a resumed sweep solves again, to see that
+            `function` still gives their outputs; or ``"all"``. Unless given, eight,
+            and more while that is quick. With 0, failed rows are not tried again.
+        tolerance: The relative difference that still counts as the same output, for
+            all outputs or by name.
+        batched: Has no effect: every row is handed out and saved singly.
         progress: Whether to draw a progress bar; in a terminal, unless given.
 
     Raises:
-        ValueError: If a setting is bad, or `out` holds anything but this sweep.
+        ValueError: If a setting is bad, or `out` holds anything but this sweep, or
+            outputs that `function` no longer gives.
 
     Examples:
         >>> from nnmech.mechanics.sweep import sweep
@@ -68,30 +83,68 @@ def sweep(
         >>> table["sweep_status"].tolist()
         ['ok', 'ok', 'ok', 'ok']
     """
-    design = Design.check(ranges, each or {}, cases, seed)
+    design = Design.check({} if ranges is None else ranges, each or {}, cases, seed)
     _check_call(function, design.inputs, jobs, scheduler)
+    _check_numbers(time_limit, recheck, tolerance)
     with TemporaryDirectory(prefix="nnmech-sweep-") as scratch:
         path = Path(scratch, "table.csv") if out is None else Path(out)
-        with open_table(path, design, fingerprint(function)) as table:
-            tasks = {
-                row: dict(zip(design.inputs, table.rows[row][1:], strict=True))
-                for row in table.pending
-            }
-            if scheduler is None or not tasks:
-                outcomes = on_this_machine(function, tasks, jobs, batched)
-            else:
-                from nnmech.mechanics.sweep.cluster import on_cluster
-
-                outcomes = on_cluster(function, tasks, scheduler)
-            for outcome in tqdm(
-                outcomes,
-                initial=len(table.solved),
-                total=len(table.rows),
-                unit=" rows",
-                disable=None if progress is None else not progress,
-            ):
-                table.add(*outcome)
+        with (
+            _workers(function, jobs, scheduler, time_limit) as solve,
+            open_table(path, design) as table,
+        ):
+            hidden = None if progress is None else not progress
+            require_same_results(table, solve, recheck, tolerance, hidden)
+            rows = table.pending + (
+                [] if recheck == 0 else _to_retry(table, time_limit)
+            )
+            table.rewrite()
+            try:
+                for outcome in tqdm(
+                    solve(table.tasks(rows)),
+                    initial=len(table.rows) - len(rows),
+                    total=len(table.rows),
+                    unit=" rows",
+                    disable=hidden,
+                ):
+                    table.add(*outcome)
+            finally:
+                table.rewrite()
         return table.frame()
+
+
+def _workers(
+    function: Function,
+    jobs: int | None,
+    scheduler: str | None,
+    time_limit: float | None,
+) -> AbstractContextManager[Solve]:
+    if scheduler is None:
+        return on_this_machine(function, jobs, time_limit)
+    from nnmech.mechanics.sweep.cluster import on_cluster
+
+    return on_cluster(function, scheduler, time_limit)
+
+
+def _to_retry(table: Table, time_limit: float | None) -> list[int]:
+    """The failed rows, whose cause may have been mended; but none that would hang."""
+    return [
+        row
+        for row, status in table.failed.items()
+        if (reached := limit_reached(status)) is None or (time_limit or 0) > reached
+    ]
+
+
+def _check_numbers(time_limit: object, recheck: object, tolerance: object) -> None:
+    if time_limit is not None and not (
+        isinstance(time_limit, Real) and float(time_limit) > 0
+    ):
+        raise ValueError(f"the time limit must be seconds above 0, not {time_limit!r}")
+    whole = isinstance(recheck, Integral) and int(recheck) >= 0
+    if not whole and recheck not in (None, "all"):
+        raise ValueError(f'recheck must be a number of rows or "all", not {recheck!r}')
+    for share in tolerance.values() if isinstance(tolerance, Mapping) else [tolerance]:
+        if not (isinstance(share, Real) and float(share) >= 0):
+            raise ValueError(f"a tolerance must be a number from 0 up, not {share!r}")
 
 
 def _check_call(

@@ -3,16 +3,16 @@
 import io
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
 from nnmech.files import write_atomically
-from nnmech.mechanics.design import CASE, STATUS, Design, check_text
+from nnmech.mechanics.design import CASE, STATUS, Design, Value, check_text
+from nnmech.mechanics.sweep.outcomes import Tasks
 from nnmech.tables import csv_text
 from nnmech.tables.decoding import read_lines
 from nnmech.tables.splitting import split_csv
@@ -37,7 +37,22 @@ class Table:
     def pending(self) -> list[int]:
         return [row for row in range(len(self.rows)) if row not in self.solved]
 
+    @property
+    def failed(self) -> dict[int, str]:
+        """The status of each row that failed."""
+        return {row: cells[0] for row, cells in self.solved.items() if cells[0] != "ok"}
+
+    def tasks(self, rows: Iterable[int]) -> Tasks:
+        names = self.leading[1:-1]
+        return {row: dict(zip(names, self.rows[row][1:], strict=True)) for row in rows}
+
+    def results(self, row: int) -> dict[str, float]:
+        """The outputs of a row that succeeded."""
+        return dict(zip(self.outputs, map(float, self.solved[row][1:]), strict=True))
+
     def add(self, row: int, status: str, outputs: Mapping[str, float]) -> None:
+        if row in self.solved and self.solved[row][0] == status:  # It failed again.
+            return
         if outputs and not self.outputs:
             if clash := outputs.keys() & self.leading:
                 raise ValueError(f'the output "{min(clash)}" has the name of an input')
@@ -71,21 +86,27 @@ class Table:
             lines = read_lines(io.BytesIO(finished + end))
             (_, first), *records = list(split_csv(lines, ",")) or [(1, ())]
         except ValueError:
-            raise _refusal(self.path, "is no longer a sweep's table in UTF-8") from None
+            raise refusal(self.path, "is no longer a sweep's table in UTF-8") from None
         header = list(first)
+        if header and re.match(f"{CASE}[;\t]", header[0]):
+            raise refusal(self.path, "was saved with another separator than the comma")
         if header[: len(self.leading)] != self.leading or not all(header):
             raise self._foreign(1)
         self.outputs = header[len(self.leading) :]
-        known = {tuple(map(str, row)): number for number, row in enumerate(self.rows)}
+        known = {row: number for number, row in enumerate(self.rows)}
         split = len(self.leading) - 1
         for line, cells in records:
-            row = known.get(tuple(cells[:split]))
-            if row is not None and row not in self.solved and self._fits(cells[split:]):
-                self.solved[row] = list(cells[split:])
-            elif cells:
+            if not any(cells):
+                continue
+            row = known.get(tuple(map(_like, self.rows[0], cells[:split])))
+            if row is None or not self._fits(cells[split:]):
                 raise self._foreign(line)
+            # Until the rows are sorted, a second try stands below the failed first.
+            if row in self.solved and self.solved[row][0] in ("ok", cells[split]):
+                raise self._foreign(line)
+            self.solved[row] = list(cells[split:])
         # A kill can cut the last line short, perhaps in the middle of a number.
-        starts = (",".join(map(str, (*self.rows[row], ""))) for row in self.pending)
+        starts = (",".join(map(str, (*self.rows[row], ""))) for row in self._unsettled)
         cut = unfinished.replace(b'"', b"")
         if unfinished and not any(
             cut.startswith(start) or start.startswith(cut)
@@ -102,6 +123,10 @@ class Table:
             frame[name] = [float(cell or "nan") for cell in frame[name]]
         return frame
 
+    @property
+    def _unsettled(self) -> list[int]:
+        return self.pending + list(self.failed)
+
     def _fits(self, result: Sequence[str]) -> bool:
         if len(result) != 1 + len(self.outputs):
             return False
@@ -115,19 +140,29 @@ class Table:
         return cells + [""] * (len(self.leading) + len(self.outputs) - len(cells))
 
     def _foreign(self, line: int) -> ValueError:
-        return _refusal(
-            self.path, f"has been edited or replaced (line {line} is not this sweep's)"
+        return refusal(
+            self.path,
+            f"has a line that is not this sweep's (line {line}): the table was edited, "
+            "a spreadsheet rounded its inputs, or the given cases were changed",
         )
 
 
+def _like(value: Value, cell: str) -> Value:
+    """A cell as text or as a number, since a spreadsheet writes 80.0 as 80."""
+    if not isinstance(value, str):
+        with suppress(ValueError):
+            return int(cell) if cell.lstrip("-").isdigit() else float(cell)
+    return cell
+
+
 @contextmanager
-def open_table(path: Path, design: Design, function: str) -> Iterator[Table]:
-    """Begin a table or resume it, and leave its rows in order however the work ends."""
+def open_table(path: Path, design: Design) -> Iterator[Table]:
+    """Begin a table or read it, and keep other sweeps from it. Nothing is changed."""
     if path.is_dir() or path.suffix.lower() != ".csv":
         raise ValueError(f"{path} cannot be a sweep's table: name a .csv file")
     path = path.resolve() if path.is_symlink() else path
     path.parent.mkdir(parents=True, exist_ok=True)
-    settings = {**asdict(design), "inputs": design.inputs, "function": function}
+    settings = design.settings
     side = path.with_name(f"{path.name}.sweep.json")
     try:
         lock = FileLock(path.with_name(f".{path.name}.lock")).acquire(blocking=False)
@@ -140,30 +175,23 @@ def open_table(path: Path, design: Design, function: str) -> Iterator[Table]:
             table.read()
         else:
             write_atomically(side, json.dumps(settings, indent=2) + "\n")
-        table.rewrite()
-        try:
-            yield table
-        finally:
-            table.rewrite()
+        yield table
 
 
 def _require_same(path: Path, side: Path, settings: Mapping[str, object]) -> None:
     try:
         saved = dict(json.loads(side.read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
-        raise _refusal(
-            path, f"exists, with no readable {side.name} beside it"
-        ) from None
+        raise refusal(path, f"exists, with no readable {side.name} beside it") from None
     for name, value in settings.items():
         if saved.get(name) != value:
-            change = f"{name} = {saved.get(name)}, not {value}"
-            if name == "function":
-                change = "another function or solver, or another version of it"
-            raise _refusal(path, f"was begun with {change}")
+            raise refusal(
+                path, f"was begun with {name} = {saved.get(name)}, not {value}"
+            )
 
 
-def _refusal(path: Path, cause: str) -> ValueError:
+def refusal(path: Path, cause: str, advice: str = "") -> ValueError:
     return ValueError(
         f"{path} {cause}, so this sweep cannot resume it. The file is unchanged; "
-        "name another, or delete it to start again"
+        f"name another, or delete it to start again{advice}"
     )

@@ -1,107 +1,130 @@
 """Running a sweep's cases: in this process or on this machine's cores."""
 
-import os
-import time
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures.process import BrokenProcessPool
-from dataclasses import asdict, is_dataclass
-from functools import partial
-from math import isfinite
-from threading import Thread
-from typing import Any, NamedTuple
+import logging
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
+from math import inf
+from queue import Empty, SimpleQueue
+from time import monotonic
+from typing import Any
 
-from joblib import Parallel, cpu_count, delayed
+import cloudpickle
+from joblib import cpu_count
 
-from nnmech.mechanics.design import Value
+from nnmech.mechanics.sweep.outcomes import Function, Outcome, Solve, Tasks, attempt
+from nnmech.mechanics.sweep.process import GONE, READY, Process, unusable
 
-Function = Callable[..., Any]
-#: The inputs of each row that is still to be solved, by the row's number.
-Tasks = dict[int, dict[str, Value]]
-
-
-class Outcome(NamedTuple):
-    """What became of one row."""
-
-    row: int
-    status: str
-    outputs: dict[str, float]
-
-    @classmethod
-    def failure(cls, row: int, reason: str) -> "Outcome":
-        words = "".join(c if c.isprintable() else " " for c in reason[:2000]).split()
-        return cls(row, f"failed: {' '.join(words)}", {})
+#: With no time limit, a row is pointed out once it has taken this many seconds, and
+#: this many times as long as the slowest that has finished.
+LONG_SECONDS, LONG_FACTOR = 10.0, 20
 
 
-def attempt(function: Function, row: int, inputs: Mapping[str, Value]) -> Outcome:
-    """Solve one row. Whatever goes wrong is that row's failure, not the sweep's."""
-    try:
-        return Outcome(row, "ok", _outputs(function(**inputs)))
-    except (Exception, SystemExit) as error:
-        plain = isinstance(error, ValueError | RuntimeError) and str(error)
-        return Outcome.failure(row, plain or f"{type(error).__name__}: {error}")
-
-
+@contextmanager
 def on_this_machine(
-    function: Function, tasks: Tasks, jobs: int | None, batched: bool
-) -> Iterator[Outcome]:
-    """The outcomes as they arrive. One job means this very process."""
-    workers = jobs or cpu_count()
-    parallel = partial(
-        Parallel,
-        workers,
-        backend="loky",
-        return_as="generator_unordered",
-        batch_size="auto" if batched else 1,
-        initializer=_exit_with_parent,
-        initargs=(os.getpid(),),
-    )
-    left, crashes, singly = dict(tasks), 0, 0
-    while left:
-        batch = [next(iter(left.items()))] if singly else list(left.items())
-        calls = (delayed(attempt)(function, *task) for task in batch)
-        try:
-            for outcome in parallel()(calls):
-                del left[outcome.row]
+    function: Function, jobs: int | None, time_limit: float | None
+) -> Iterator[Solve]:
+    """One job means this very process, unless a case may have to be ended."""
+    jobs = jobs or cpu_count()
+    if jobs == 1 and time_limit is None:
+        yield lambda tasks: (attempt(function, *task) for task in tasks.items())
+    else:
+        threads = max(cpu_count() // jobs, 1)
+        with closing(Workers(pack(function), jobs, threads, time_limit)) as workers:
+            yield workers.solve
+
+
+def pack(function: Function) -> bytes:
+    try:
+        return bytes(cloudpickle.dumps(function))
+    except Exception as error:
+        raise unusable(error) from error
+
+
+class Workers:
+    """Processes that take one row at a time, so that a hang or crash costs that row."""
+
+    def __init__(
+        self, packed: bytes, jobs: int, threads: int, time_limit: float | None
+    ) -> None:
+        self._packed, self._jobs, self._threads = packed, jobs, threads
+        self._limit = time_limit or inf
+        self._heard: SimpleQueue[tuple[Process, Any]] = SimpleQueue()
+        self._all: set[Process] = set()
+        self._idle: list[Process] = []
+        self._busy: dict[Process, tuple[int, float]] = {}  # The row, and its start.
+        self._answered: set[Process] = set()
+        self._slowest = 0.0
+        self._may_warn = time_limit is None
+
+    def solve(self, tasks: Tasks) -> Iterator[Outcome]:
+        """The outcomes as they arrive."""
+        waiting = deque(tasks)
+        while waiting or self._busy:
+            while len(self._all) < min(self._jobs, len(waiting) + len(self._busy)):
+                self._all.add(Process(self._packed, self._threads, self._hear))
+            while waiting and self._idle:
+                process, row = self._idle.pop(), waiting.popleft()
+                self._busy[process] = row, monotonic()
+                process.send((row, tasks[row]))
+            with suppress(Empty):
+                heard = self._heard.get(timeout=min(self._limit / 10, 0.2))
+                if outcome := self._take(*heard):
+                    yield outcome
+            if outcome := self._end_overdue(tasks):
                 yield outcome
-            singly = max(singly - 1, 0)
-        except BrokenProcessPool as error:
-            if error.__cause__:  # No crash: the function could not be unpickled.
-                raise
-            # A crash takes all the workers with it. To find the row that caused it,
-            # solve the next ones singly, and more after every crash unexplained.
-            if singly:
-                del left[batch[0][0]]
-                yield Outcome.failure(batch[0][0], "its process crashed or was killed")
-                crashes = singly = 0
-            else:
-                crashes += 1
-                singly = workers * 4**crashes
 
+    def close(self) -> None:
+        with ThreadPoolExecutor(self._jobs) as threads:
+            list(threads.map(lambda p: p.close(p in self._idle), self._all))
 
-def _exit_with_parent(parent: int) -> None:
-    """Make this worker stop when its sweep is killed, instead of solving on."""
+    def _hear(self, process: Process, message: object) -> None:
+        self._answered.add(process)
+        self._heard.put((process, message))
 
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
+    def _take(self, process: Process, message: Any) -> Outcome | None:
+        self._answered.discard(process)
+        if process not in self._all:  # It was ended, and its row has been failed.
+            return None
+        if isinstance(message, ValueError):
+            raise message
+        if message == GONE:
+            if process not in self._busy and process not in self._idle:
+                raise unusable(RuntimeError("the process ended while loading it"))
+            row = self._drop(process)
+            crash = "its process crashed or was killed"
+            return None if row is None else Outcome.failure(row, crash)
+        self._idle.append(process)
+        if message == READY:
+            return None
+        self._slowest = max(self._slowest, monotonic() - self._busy.pop(process)[1])
+        outcome: Outcome = message
+        return outcome
 
-    if os.name == "posix":  # Elsewhere an orphan keeps its parent's number.
-        Thread(target=watch, daemon=True).start()
+    def _end_overdue(self, tasks: Tasks) -> Outcome | None:
+        # A process whose answer is waiting to be read is not at work any more.
+        working = (item for item in self._busy.items() if item[0] not in self._answered)
+        if not (oldest := next(working, None)):
+            return None
+        process, (row, start) = oldest
+        spent = monotonic() - start
+        if spent > self._limit:
+            self._drop(process)
+            return Outcome.timed_out(row, self._limit)
+        long = max(LONG_SECONDS, LONG_FACTOR * (self._slowest or inf))
+        if self._may_warn and spent > long:
+            self._may_warn = False
+            logging.getLogger(__name__).warning(
+                f"The case {tasks[row]} has run for {spent:.0f} s, far longer than any "
+                "other. If it hangs, press Ctrl-C and resume with --time-limit "
+                "(time_limit= in Python)."
+            )
+        return None
 
-
-def _outputs(result: Any) -> dict[str, float]:
-    if is_dataclass(result) and not isinstance(result, type):
-        result = asdict(result)
-    elif hasattr(result, "_asdict"):
-        result = result._asdict()
-    if not hasattr(result, "items") or not len(result):
-        raise ValueError(
-            'the function must name its outputs, as in {"stress_MPa": 12.5}, '
-            f"but it returned {result!r}"
-        )
-    outputs = {name: float(value) for name, value in result.items()}
-    for name, value in outputs.items():
-        if not isfinite(value):
-            raise ValueError(f"{name} is {value}")
-    return outputs
+    def _drop(self, process: Process) -> int | None:
+        """End a process, and return the row that it was solving."""
+        process.close(idle=False)
+        self._all.remove(process)
+        self._idle = [other for other in self._idle if other is not process]
+        return self._busy.pop(process, (None,))[0]

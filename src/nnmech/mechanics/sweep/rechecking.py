@@ -1,0 +1,163 @@
+"""Solving finished rows again, to see that a sweep is resumed with the same model.
+
+Reading a function's source cannot tell that: its results may depend on any module,
+file or program.
+"""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from math import isclose, sqrt
+from time import monotonic
+
+import numpy as np
+from tqdm import tqdm
+
+from nnmech.mechanics.sweep.outcomes import Outcome, Solve
+from nnmech.mechanics.sweep.table import Table, refusal
+from nnmech.tables.layout import option
+
+#: Outputs are the same within this share, which leaves room for another machine's
+#: rounding and for the digits that a spreadsheet saves.
+TOLERANCE = 1e-6
+#: So many rows are solved again; then the number is doubled until `SECONDS` have passed.
+FIRST_ROWS, SECONDS = 8, 5.0
+#: How often a row that differs is solved at most, if it is slow and if it is quick.
+SLOW_TRIES, QUICK_TRIES = 10, 30
+#: Choosing a row takes a pass over the table, so after this many they come at random.
+_CHOSEN = 64
+
+
+def require_same_results(
+    table: Table,
+    solve: Solve,
+    recheck: int | str | None,
+    tolerance: float | Mapping[str, float],
+    hide_progress: bool | None,
+) -> None:
+    """Raise a `ValueError` unless rows that are solved again agree with the table."""
+    finished = sorted(table.solved.keys() - table.failed.keys())
+    if not finished or recheck == 0:
+        return
+    comparison, order = _Comparison(table, solve, tolerance), _spread(table, finished)
+    if recheck not in (None, "all"):
+        order = islice(order, int(recheck or 0))
+    start, checked = monotonic(), 0
+    with tqdm(
+        desc="rechecking", unit=" rows", leave=False, disable=hide_progress
+    ) as bar:
+        while rows := list(islice(order, checked or FIRST_ROWS)):
+            # All are awaited first, since the workers are needed for further tries.
+            outcomes = []
+            for outcome in solve(table.tasks(rows)):
+                outcomes.append(outcome)
+                bar.update()
+            for outcome in outcomes:
+                comparison.require_row(outcome)
+            checked += len(rows)
+            if recheck is None and monotonic() - start > SECONDS:
+                break
+    comparison.require_no_drift()
+    log = logging.getLogger(__name__)
+    if checked < len(finished):
+        log.warning(
+            f"{table.path}: {checked:,} of the {len(finished):,} finished rows were "
+            "solved again, and agree. An edit that changes only other rows would be "
+            'missed; --recheck all (recheck="all" in Python) solves every one.'
+        )
+    if comparison.scattered:
+        log.warning(
+            f"{table.path}: {', '.join(comparison.scattered)} varies from one solve to "
+            "the next, so an edit that changes it by less than some ten standard "
+            "deviations may be missed."
+        )
+
+
+class _Comparison:
+    def __init__(
+        self, table: Table, solve: Solve, tolerance: float | Mapping[str, float]
+    ) -> None:
+        self.table, self.solve = table, solve
+        if not isinstance(tolerance, Mapping):
+            tolerance = dict.fromkeys(table.outputs, tolerance)
+        if unknown := tolerance.keys() - set(table.outputs):
+            raise ValueError(f'there is no output "{min(unknown)}" to have a tolerance')
+        self.tolerance = dict.fromkeys(table.outputs, TOLERANCE) | dict(tolerance)
+        #: For each output, in how many rows it differed, and in how many it rose.
+        self.scattered: Counter[str] = Counter()
+        self.rose: Counter[str] = Counter()
+
+    def require_row(self, first: Outcome) -> None:
+        """Solve a row that differs on, until noise or a passing fault explains it."""
+        tries, start = [first], monotonic()
+        while change := self._change(tries):
+            slow = monotonic() - start > SECONDS
+            repeats = tries[-2:] == [tries[-1]] * 2
+            if len(tries) >= (SLOW_TRIES if slow else QUICK_TRIES) or (
+                slow and repeats
+            ):
+                case = self.table.rows[first.row][0]
+                raise self._refusal(f"case {case} {change}")
+            tries += self.solve(self.table.tasks([first.row]))
+        fresh = next(outcome.outputs for outcome in tries if outcome.outputs)
+        for name, old in self.table.results(first.row).items():
+            if not isclose(old, fresh[name], rel_tol=self.tolerance[name]):
+                self.scattered[name] += 1
+                self.rose[name] += fresh[name] > old
+
+    def require_no_drift(self) -> None:
+        """Noise goes up as often as down, within four standard deviations."""
+        for name, rows in self.scattered.items():
+            rose = self.rose[name]
+            if abs(2 * rose - rows) > 4 * sqrt(rows):
+                raise self._refusal(
+                    f"{name} rose in {rose:,} rows, and fell in {rows - rose:,}"
+                )
+
+    def _change(self, tries: list[Outcome]) -> str:
+        stored = self.table.results(tries[0].row)
+        fresh = [outcome.outputs for outcome in tries if outcome.outputs]
+        if not fresh:
+            return f"was solved, but now has {tries[-1].status}"
+        if fresh[-1].keys() != stored.keys():
+            return f"now gives {', '.join(fresh[-1])}, not {', '.join(stored)}"
+        for name, old in stored.items():
+            values = [outputs[name] for outputs in fresh if name in outputs]
+            noise, share = 2 * (max(values) - min(values)), self.tolerance[name]
+            if not any(isclose(old, v, rel_tol=share, abs_tol=noise) for v in values):
+                return f"had {name} = {old:.9g}, but now gives {values[0]:.9g}"
+        return ""
+
+    def _refusal(self, change: str) -> ValueError:
+        return refusal(
+            self.table.path,
+            f"holds results of another function or solver, or was edited ({change})",
+            f". Or undo the edit; or, if the difference does not matter, give "
+            f"{option('tolerance')}",
+        )
+
+
+def _spread(table: Table, rows: list[int]) -> Iterator[int]:
+    """The rows, in an order that soon meets any part of the model.
+
+    First come the rows that bring most that is new: a category, or the top or bottom
+    tenth of an input or output, where a condition or a limit takes effect. Among
+    equals, the next is the one furthest from those before it in the single columns.
+    """
+    cells = [(*table.rows[row][1:], *table.results(row).values()) for row in rows]
+    columns = list(zip(*cells, strict=True))
+    named = np.array([isinstance(column[0], str) for column in columns])
+    ranks = np.column_stack([np.unique(c, return_inverse=True)[1] for c in columns])
+    places = ranks / np.maximum(ranks.max(axis=0), 1)
+    gaps, new = np.ones_like(places), named | (abs(places - 0.5) > 0.4)
+    left = np.ones(len(rows), dtype=bool)
+    for _ in range(min(len(rows), _CHOSEN)):
+        merit = new.sum(axis=1) + (gaps**2).mean(axis=1)
+        best = int(np.argmax(np.where(left, merit, -1)))
+        left[best] = False
+        yield rows[best]
+        apart = abs(places - places[best])
+        gaps = np.minimum(gaps, np.where(named, apart > 0, apart))
+        new &= np.where(named, apart > 0, (apart > 0.1) | ~new[best])
+    yield from np.random.default_rng(0).permutation(np.array(rows)[left]).tolist()
