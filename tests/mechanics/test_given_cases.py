@@ -59,14 +59,16 @@ def test_a_sweeps_own_table_gives_its_cases_with_their_numbers():
     [
         BEAMS,
         "\ufeffBeams\r\n" + BEAMS.replace(",", ";").replace(".", ","),
-        BEAMS.replace("support\n", "support\nmm,N,-\n"),
+        BEAMS.replace("support\n", "support\nmm,N,\n"),
+        "support,load_N,length_mm\nfree,100,200.5\nguided,150,300\nfree,80,260\n",
     ],
 )
 def test_the_command_solves_a_file_and_says_what_it_held_fixed(text, caplog):
     assert command(text, "--range width_mm=10") == 0
     assert "held at the default: height_mm = 20.0," in caplog.text
     table = pd.read_csv("out.csv")
-    assert set(table.columns[1:-4]) == set(Cantilever.RANGES)
+    others = [name for name in Cantilever.RANGES if name != "width_mm"]
+    assert list(table.columns[1:-4]) == [*others, "width_mm"]
     assert table["length_mm"].tolist() == [200.5, 300, 260]
     beam = Cantilever(length_mm=300, load_N=150, support="guided", width_mm=10)
     assert table["U_max_mm"][1] == pytest.approx(beam.results().U_max_mm, rel=1e-12)
@@ -76,8 +78,9 @@ def test_the_command_solves_a_file_and_says_what_it_held_fixed(text, caplog):
     ("old", "new", "options", "message"),
     [
         ("load_N", "force", "", 'no input "force"; choose from'),
-        ("150", "", "", 'row 3, column "load_N": the cell is empty'),
+        ("150", "", "", 'row 3, column "load_N": the cell has no value'),
         ("150", "15O", "", 'row 3, column "load_N": "15O" is not a number'),
+        ("150,guided\n260,80", "a,guided\n260,b", "", 'must be a number, not "a"'),
         ("150", "-150", "", 'row 3, column "load_N": load_N must be a positive'),
         ("guided", "welded", "", 'row 3, column "support": support must be free or'),
         ("support\n", "support\nmm,kN,-\n", "", 'has "load_N" in kN; convert it'),

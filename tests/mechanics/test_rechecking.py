@@ -45,7 +45,8 @@ def make(scale):
     def model(x, load=15):
         "Docstring 0."
         deck, inner = float(Path("deck.inp").read_text()), lambda: E
-        return {"x2": 2 * x, "y": inner() * TABLE["steel"] * factor() * deck * load * scale}
+        y = inner() * TABLE["steel"] * factor() * deck * load * scale
+        return {"x2": 2 * x, "y": y}
     return model
 
 sweep(make(16), {"x": (1, 2)}, 3, jobs=1, out="t.csv")

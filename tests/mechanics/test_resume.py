@@ -1,5 +1,6 @@
 """A sweep that is stopped goes on where it was, and no other file is ever harmed."""
 
+import os
 import subprocess
 import sys
 import time
@@ -136,6 +137,15 @@ def test_failed_rows_are_tried_again_after_the_missing_ones(out):
     assert set(run(out, mended)["sweep_status"]) == {"ok"}
     assert calls[-3:] == [first["x"][missing], *failed]
     assert pd.read_csv(out)["sweep_case"].tolist() == [1, 2, 3, 4, 5, 6]
+
+
+def test_a_row_that_crashed_is_tried_again_only_in_a_process_of_its_own(out):
+    def status(function, jobs):
+        return sweep(function, {"x": 1}, 1, out=out, jobs=jobs)["sweep_status"][0]
+
+    assert "crashed" in status(lambda x: os._exit(1), jobs=2)
+    assert "crashed" in status(lambda x: {"y": x}, jobs=1)
+    assert status(lambda x: {"y": x}, jobs=2) == "ok"
 
 
 def test_a_kill_while_failed_rows_are_tried_again_loses_nothing(out):

@@ -1,5 +1,6 @@
 """A case that hangs is ended, with the programs that it started."""
 
+import multiprocessing
 import os
 import re
 import signal
@@ -89,6 +90,25 @@ def test_what_a_worker_prints_is_shown_and_spoils_no_answer(capfd):
         "a",
         "program",
     ]
+
+
+@posix
+def test_a_function_may_fork_processes_and_end_them_or_crash():
+    def function(n, how):
+        child = multiprocessing.get_context("fork").Process(
+            target=time.sleep, args=[300]
+        )
+        child.start()
+        if how == "crash":
+            os._exit(1)
+        time.sleep(0.2)
+        child.terminate()
+        child.join()
+        assert child.exitcode == -signal.SIGTERM
+        return {"y": n}
+
+    crashed = "failed: its process crashed or was killed"
+    assert run(function, ["end", "crash"], jobs=2, time_limit=60) == ["ok", crashed]
 
 
 @posix

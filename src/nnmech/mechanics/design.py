@@ -163,7 +163,7 @@ def _column(name: str, cells: "pd.Series[Any]") -> list[Value]:
     ):
         try:
             if empty:
-                raise ValueError("the cell is empty")
+                raise ValueError("the cell has no value")
             if mistyped and not number:
                 raise ValueError(
                     f'"{cell}" is not a number, as most of the column is. (In Python, '

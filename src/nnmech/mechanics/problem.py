@@ -15,6 +15,7 @@ import numpy as np
 from nnmech.mechanics.design import CASE, cell_error, given_columns, given_inputs
 from nnmech.mechanics.mesh import Array, element_count
 from nnmech.mechanics.solver import Model, Solver, solve
+from nnmech.tables.cells import is_number
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -98,18 +99,24 @@ class Problem(ABC):
         usual = {name: span for name, span in cls.RANGES.items() if name not in each}
         if hasattr(cases, "columns"):
             cls._check_table(cases)
-            usual = {
-                name: getattr(cls, name)
-                for name in usual
-                if name not in cases.columns and name not in ranges
-            }
-            if usual:
-                held = ", ".join(f"{name} = {value}" for name, value in usual.items())
-                logging.getLogger(__name__).warning(
-                    f"Not in the table of cases, and so held at the default: {held}"
-                )
+            cases, usual = cls._completed(cases, [*ranges, *each]), {}
         function = partial(_results, cls, solver)
         return sweep(function, {**usual, **ranges}, cases, each=each, **options)
+
+    @classmethod
+    def _completed(cls, table: Any, elsewhere: list[str]) -> pd.DataFrame:
+        """A table of cases with the columns of a drawn sweep, and in their order."""
+        table = given_inputs(table)
+        missing = [name for name in cls.RANGES if name not in [*table, *elsewhere]]
+        held = {name: getattr(cls, name) for name in missing}
+        if held:
+            logging.getLogger(__name__).warning(
+                "Not in the table of cases, and so held at the default: "
+                + ", ".join(f"{name} = {value}" for name, value in held.items())
+            )
+        order = [CASE, *cls.RANGES, *(field.name for field in fields(cls))]
+        full: pd.DataFrame = table.assign(**held)
+        return full[sorted(full.columns, key=order.index)]
 
     @classmethod
     def _require_input(cls, name: str) -> None:
@@ -123,15 +130,17 @@ class Problem(ABC):
         names = [name for name in given_inputs(table).columns if name != CASE]
         for name in names:
             cls._require_input(name)
-            unit = table.attrs.get("units", {}).get(name, "-")
-            if unit not in ("-", "1", "fraction") and not name.endswith(f"_{unit}"):
+            unit = table.attrs.get("units", {}).get(name, "")
+            if unit not in ("", "-", "1", "fraction") and not name.endswith(f"_{unit}"):
                 raise ValueError(
                     f'the table of cases has "{name}" in {unit}; convert it, since '
                     "lengths are in mm, forces in N and stresses in MPa"
                 )
         columns = given_columns(table)
         for name in names:
-            for row, value in zip(table.index, columns[name], strict=True):
+            # Where a word has made a whole column text, the word is to blame.
+            cells = zip(table.index, columns[name], strict=True)
+            for row, value in sorted(cells, key=lambda cell: is_number(str(cell[1]))):
                 try:
                     cls._check(name, value)
                 except ValueError as error:

@@ -15,6 +15,8 @@ from nnmech.mechanics.design import Value
 Function = Callable[..., Any]
 #: The inputs of each row that is to be solved, by the row's number.
 Tasks = dict[int, dict[str, Value]]
+#: The status of a row whose process was lost.
+CRASHED = "failed: its process crashed or was killed"
 
 
 class Outcome(NamedTuple):

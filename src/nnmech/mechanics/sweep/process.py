@@ -96,6 +96,11 @@ def serve(printing: int) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(printing, 1)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if sys.platform != "win32":  # The function may fork processes of its own.
+        os.register_at_fork(after_in_child=answers.close)
+        os.register_at_fork(
+            after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        )
     inbox: SimpleQueue[Any] = SimpleQueue()
 
     def listen() -> None:

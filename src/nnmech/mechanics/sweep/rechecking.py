@@ -21,7 +21,7 @@ from nnmech.tables.layout import option
 #: Outputs are the same within this share, which leaves room for another machine's
 #: rounding and for the digits that a spreadsheet saves.
 TOLERANCE = 1e-6
-#: So many rows are solved again; then the number is doubled until `SECONDS` have passed.
+#: So many rows are solved again, and the number is doubled until the seconds are up.
 FIRST_ROWS, SECONDS = 8, 5.0
 #: How often a row that differs is solved at most, if it is slow and if it is quick.
 SLOW_TRIES, QUICK_TRIES = 10, 30
@@ -100,8 +100,9 @@ class _Comparison:
                 case = self.table.rows[first.row][0]
                 raise self._refusal(f"case {case} {change}")
             tries += self.solve(self.table.tasks([first.row]))
-        fresh = next(outcome.outputs for outcome in tries if outcome.outputs)
-        for name, old in self.table.results(first.row).items():
+        stored = self.table.results(first.row)
+        fresh = next(t.outputs for t in tries if t.outputs.keys() == stored.keys())
+        for name, old in stored.items():
             if not isclose(old, fresh[name], rel_tol=self.tolerance[name]):
                 self.scattered[name] += 1
                 self.rose[name] += fresh[name] > old
@@ -133,8 +134,8 @@ class _Comparison:
         return refusal(
             self.table.path,
             f"holds results of another function or solver, or was edited ({change})",
-            f". Or undo the edit; or, if the difference does not matter, give "
-            f"{option('tolerance')}",
+            ". To go on with it, undo the edit, or raise "
+            f"{option('tolerance')} if the difference does not matter",
         )
 
 

@@ -12,10 +12,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Literal
 
+from joblib import cpu_count
 from tqdm import tqdm
 
 from nnmech.mechanics.design import Design, Each, Ranges
-from nnmech.mechanics.sweep.outcomes import Function, Solve, limit_reached
+from nnmech.mechanics.sweep.outcomes import CRASHED, Function, Solve, limit_reached
 from nnmech.mechanics.sweep.rechecking import TOLERANCE, require_same_results
 from nnmech.mechanics.sweep.table import Table, open_table
 from nnmech.mechanics.sweep.workers import on_this_machine
@@ -86,6 +87,7 @@ def sweep(
     design = Design.check({} if ranges is None else ranges, each or {}, cases, seed)
     _check_call(function, design.inputs, jobs, scheduler)
     _check_numbers(time_limit, recheck, tolerance)
+    jobs = 1 if scheduler else jobs or cpu_count()
     with TemporaryDirectory(prefix="nnmech-sweep-") as scratch:
         path = Path(scratch, "table.csv") if out is None else Path(out)
         with (
@@ -94,9 +96,9 @@ def sweep(
         ):
             hidden = None if progress is None else not progress
             require_same_results(table, solve, recheck, tolerance, hidden)
-            rows = table.pending + (
-                [] if recheck == 0 else _to_retry(table, time_limit)
-            )
+            rows = table.pending
+            if recheck != 0:
+                rows += _to_retry(table, jobs, time_limit)
             table.rewrite()
             try:
                 for outcome in tqdm(
@@ -114,7 +116,7 @@ def sweep(
 
 def _workers(
     function: Function,
-    jobs: int | None,
+    jobs: int,
     scheduler: str | None,
     time_limit: float | None,
 ) -> AbstractContextManager[Solve]:
@@ -125,13 +127,16 @@ def _workers(
     return on_cluster(function, scheduler, time_limit)
 
 
-def _to_retry(table: Table, time_limit: float | None) -> list[int]:
-    """The failed rows, whose cause may have been mended; but none that would hang."""
-    return [
-        row
-        for row, status in table.failed.items()
-        if (reached := limit_reached(status)) is None or (time_limit or 0) > reached
-    ]
+def _to_retry(table: Table, jobs: int, time_limit: float | None) -> list[int]:
+    """The failed rows, whose cause may be mended; but none that could end the sweep."""
+
+    def safe(status: str) -> bool:
+        if status == CRASHED:
+            return jobs > 1 or time_limit is not None
+        reached = limit_reached(status)
+        return reached is None or (time_limit or 0) > reached
+
+    return [row for row, status in table.failed.items() if safe(status)]
 
 
 def _check_numbers(time_limit: object, recheck: object, tolerance: object) -> None:

@@ -13,7 +13,14 @@ from typing import Any
 import cloudpickle
 from joblib import cpu_count
 
-from nnmech.mechanics.sweep.outcomes import Function, Outcome, Solve, Tasks, attempt
+from nnmech.mechanics.sweep.outcomes import (
+    CRASHED,
+    Function,
+    Outcome,
+    Solve,
+    Tasks,
+    attempt,
+)
 from nnmech.mechanics.sweep.process import GONE, READY, Process, unusable
 
 #: With no time limit, a row is pointed out once it has taken this many seconds, and
@@ -23,10 +30,9 @@ LONG_SECONDS, LONG_FACTOR = 10.0, 20
 
 @contextmanager
 def on_this_machine(
-    function: Function, jobs: int | None, time_limit: float | None
+    function: Function, jobs: int, time_limit: float | None
 ) -> Iterator[Solve]:
     """One job means this very process, unless a case may have to be ended."""
-    jobs = jobs or cpu_count()
     if jobs == 1 and time_limit is None:
         yield lambda tasks: (attempt(function, *task) for task in tasks.items())
     else:
@@ -93,8 +99,7 @@ class Workers:
             if process not in self._busy and process not in self._idle:
                 raise unusable(RuntimeError("the process ended while loading it"))
             row = self._drop(process)
-            crash = "its process crashed or was killed"
-            return None if row is None else Outcome.failure(row, crash)
+            return None if row is None else Outcome(row, CRASHED, {})
         self._idle.append(process)
         if message == READY:
             return None
