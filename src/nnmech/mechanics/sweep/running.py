@@ -66,7 +66,7 @@ def sweep(
             `function` still gives their outputs; or ``"all"``. Unless given, eight,
             and more while that is quick. With 0, failed rows are not tried again.
         tolerance: The relative difference that still counts as the same output, for
-            all outputs or by name.
+            all outputs or by name; 10⁻⁶ unless given.
         batched: Has no effect: every row is handed out and saved singly.
         progress: Whether to draw a progress bar; in a terminal, unless given.
 
