@@ -4,6 +4,7 @@ import shlex
 import subprocess
 import sys
 from base64 import b64decode
+from functools import partial
 from io import StringIO
 from pathlib import Path
 
@@ -13,7 +14,8 @@ import pytest
 
 from nnmech.cli import main
 from nnmech.surrogate import Surrogate, falls_with, fit_table
-from nnmech.surrogate.study import Verdict
+from nnmech.surrogate.overwriting import save_together
+from nnmech.surrogate.verdicts import Verdict
 from tests.surrogate.beams import INPUTS, beams, formula, rmse
 
 FIT = "fit table.csv --target stress_MPa --out beam.nnm"
@@ -42,12 +44,10 @@ def sweep(rows=60):
 
 def test_fit_then_predict(run):
     status, out, _ = run(f"{NAMED} --falls-with height_mm --positive", beams(200))
-    assert (status, out.splitlines()[0]) == (0, "Usable inside its domain.")
+    assert (status, out.splitlines()[0]) == (0, "Usable inside its domain: stress_MPa")
     page = Path("beam.html").read_text("utf-8")
     headings = " ".join(re.findall("<h[23]>(.*?)<", page))
-    assert re.match(
-        "Verdict.*Errors.*Coverage.*matter.*Response.*Domain.*Phys", headings
-    )
+    assert re.match("Usable.*Domain.*Phys.*Errors.*intervals.*matter.*Resp", headings)
     assert all(link == "data:" for link in re.findall('(?:src|href)="(.{5})', page))
 
     asked = beams(3, seed=1)[INPUTS[::-1]]
@@ -72,13 +72,58 @@ def test_without_inputs_the_error_gives_a_command_that_works(run):
     table = beams(60).rename(columns={"load_N": "load's size"})
     table.insert(0, "case", range(60))
     table.insert(5, "sag_mm", table.stress_MPa * table.length_mm**2)
-    table.insert(6, "status", "ok")
     status, _, err = run(FIT, table)
     assert status == 2
     assert all(f'"{name}"' in err for name in table)
     assert not Path("beam.nnm").exists()
-    assert run(err.splitlines()[-1].strip().removeprefix("nnmech"))[0] == 0
-    assert list(Surrogate.load("beam.nnm").ranges_) == ["load's size", *INPUTS[1:]]
+    assert re.search('may be results.*: "sag_mm"\\. ', err)
+    for command, extra in zip(proposals(err), [[], ["sag_mm"]], strict=True):
+        assert run(command)[0] == 0
+        inputs = list(Surrogate.load("beam.nnm").ranges_)
+        assert inputs == ["load's size", *INPUTS[1:], *extra]
+
+
+def proposals(message):
+    return re.findall("^  nnmech (.*)", message, re.MULTILINE)
+
+
+def steels():
+    """Laid out as fatigue data sheets are: the heat treatment goes with the carbon."""
+    random = np.random.default_rng(0)
+    route = np.repeat(random.choice(3, 146, p=[0.2, 0.3, 0.5]), 3)[:437]
+
+    def of_each_heat(levels, spread):
+        scatter = np.repeat(random.normal(0, spread, 146), 3)[:437]
+        return (np.take(levels, route) + scatter).round(2)
+
+    table = pd.DataFrame({"No.": np.arange(1, 438)}).assign(
+        normalising=np.take([930, 870, 825], route),
+        hardening=np.take([30, 865, 845], route),
+        carburising=np.take([930, 30, 30], route),
+        tempering=np.where(route, 550 + np.arange(437) % 3 * 50, 160),
+        C=of_each_heat([0.2, 0.35, 0.53], 0.02),
+        Si=of_each_heat([0.25, 0.25, 0.3], 0.04),
+        Mn=of_each_heat([0.8, 0.75, 0.8], 0.1),
+        reduction=of_each_heat([600, 900, 900], 200),
+        inclusions=of_each_heat([0.05, 0.05, 0.05], 0.01),
+    )
+    return table.assign(fatigue=1000 + 300 * table.C - 0.8 * table.tempering)
+
+
+def test_chosen_inputs_that_go_together_are_not_called_results(run):
+    table = steels()
+    assert table.C.corr(table.normalising) ** 2 > 0.9
+    err = run("fit table.csv --target fatigue --out steel.nnm", table)[2]
+    (command,) = proposals(err)
+    assert re.findall(r"--input (\S+)", command) == list(table)[1:-1]
+
+
+@pytest.mark.parametrize("place", range(5))
+def test_the_last_proposal_has_every_input_wherever_the_target_stands(run, place):
+    table = beams(60).assign(T_C=range(20, 80), part=[f"P{n}" for n in range(60)])
+    table.insert(place, "stress_MPa", table.pop("stress_MPa"))
+    command = proposals(run(f"{FIT} --group part --group width_mm", table)[2])[-1]
+    assert re.findall(r"--input (\S+)", command) == [*INPUTS, "T_C"]
 
 
 def test_a_sweep_names_its_own_inputs_and_its_failures(run):
@@ -93,7 +138,7 @@ def test_a_sweep_names_its_own_inputs_and_its_failures(run):
     assert re.search("row 6.*failed: no mesh.*--skip-failed", err)
     status, out, _ = run(f"{FIT} --skip-failed")
     assert (status, list(Surrogate.load("beam.nnm").ranges_)) == (0, INPUTS)
-    assert "1 failed row(s) left out: 6" in out
+    assert out.startswith("Use with care: stress_MPa\n- 1 failed row(s) left out: 6.")
     assert "failed: no mesh" in Path("beam.html").read_text("utf-8")
     assert '"sag_mm" is not an input' in run(f"{FIT} --input sag_mm")[2]
 
@@ -113,7 +158,7 @@ def spoil(column, value, rows=slice(10, 10)):
         (NAMED, beams(40).assign(load_N=[f"({n})" for n in range(40)]), "row 2.*not a"),
         (NAMED, spoil("stress_MPa", 1, slice(None)), '"stress_MPa" is constant'),
         (f"{FIT} --input k", beams(40).assign(k=["a", "A"] * 20), "row 3.*in case"),
-        (NAMED, beams(10), "too few rows.* 10 .* at least 25"),
+        (NAMED, beams(10), "too few rows.* 10 .* at least 15"),
         (NAMED, pd.concat([beams(5)] * 8), "too few cases"),
         (f"{FIT} --input hieght_mm", beams(40), 'Did you mean "height_mm"'),
         (f"{FIT} --input stress_MPa", beams(40), "both an input and a target"),
@@ -133,7 +178,7 @@ def test_bad_input_gets_one_clear_line_and_writes_nothing(run, command, table, m
 def test_a_constant_input_and_a_failed_check_are_reported(run):
     table = beams(25).assign(width_mm=20).assign(stress_MPa=formula)
     status, out, _ = run(f"{NAMED} --rises-with height_mm stress_MPa", table)
-    assert (status, out.splitlines()[0]) == (1, "Do not rely on it.")
+    assert (status, out.splitlines()[0]) == (1, "Do not rely on it: stress_MPa")
     assert "stress_MPa rises with height_mm: FAILS in 100%" in out
     assert 'column "width_mm" is constant' in out
 
@@ -145,7 +190,7 @@ def test_users_text_stays_text(run):
     page = Path("beam.html").read_text("utf-8")
     pictures = [b64decode(svg).decode() for svg in re.findall('base64,(.*?)"', page)]
     assert not re.search("<script>|=<b>", "".join([page, *pictures]))
-    assert "&lt;b&gt;$\\x$ 载荷" in pictures[1]
+    assert "<figcaption>=&lt;b&gt;$\\x$ 载荷" in page
     results = pd.read_csv(StringIO(run("predict beam.nnm table.csv")[1]))
     assert results.columns[0] == "'" + name
     assert results.kind[:2].tolist() == [kinds[0], "'" + kinds[1]]
@@ -181,8 +226,9 @@ def test_test_rows_are_whole_groups_that_play_no_part(tmp_path):
 def test_a_forgotten_group_is_pointed_out(tmp_path):
     table = pd.concat([beams(30)] * 3).assign(load_N=beams(90).load_N.to_numpy())
     table.assign(stress_MPa=formula).to_csv(path := tmp_path / "table.csv", index=False)
-    (note,) = fit_table(path, ["stress_MPa"], INPUTS).notes
-    assert re.match('many rows differ only in "load_N".*--group', note)
+    verdict, reasons = fit_table(path, ["stress_MPa"], INPUTS).verdict()
+    assert verdict == Verdict.DOUBTFUL
+    assert re.match('many rows differ only in "load_N".*--group', reasons[-1])
     assert "--group" not in str(fit_table(path, ["stress_MPa"], INPUTS, ["length_mm"]))
 
 
@@ -233,3 +279,58 @@ def test_grades_that_look_like_numbers_can_be_declared_categories(run):
         in run("predict beam.nnm table.csv", table.assign(steel=310))[2]
     )
     assert "is not a number" in run("predict beam.nnm table.csv --decimal comma")[2]
+
+
+def test_fifteen_rows_are_fitted_with_a_doubt(run):
+    status, out, _ = run(NAMED, beams(15, noise=0))
+    assert status == 0
+    assert "- 15 cases give only a rough idea of the error" in out
+    assert "15 independent cases" in Path("beam.html").read_text("utf-8")
+
+
+def test_several_tables_reach_the_proposal_and_the_report(run):
+    beams(20, seed=1).to_csv("more.csv", index=False)
+    (command,) = proposals(run(FIT.replace(".csv", ".csv more.csv"), beams(20))[2])
+    assert "rest on 40 cases" in run(command)[1]
+    assert "of table.csv, more.csv" in Path("beam.html").read_text("utf-8")
+
+
+def test_an_unwritable_folder_is_noticed_before_the_table_is_read(run, monkeypatch):
+    def refuse(path):  # Permissions would not stop an administrator's test run.
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr(Path, "touch", refuse)
+    assert "cannot write beam.nnm: Permission denied" in run(NAMED)[2]
+
+
+@pytest.mark.parametrize("error", [OSError(28, "No space"), KeyboardInterrupt()])
+@pytest.mark.parametrize("earlier", [{}, {"m.nnm": b"model", "m.html": b"report"}])
+def test_both_files_are_replaced_or_neither(tmp_path, monkeypatch, error, earlier):
+    def files(pattern="*"):
+        return {path.name: path.read_bytes() for path in tmp_path.glob(pattern)}
+
+    def replace(source, destination):
+        nonlocal renames
+        now = files("m.*")  # What a power cut would leave.
+        assert now.get("m.html") != b"report" or now["m.nnm"] == b"model"
+        assert now.get("m.html") != b"page" or now["m.nnm"] != b"model"
+        if (renames := renames - 1) == -1:
+            raise error
+        os.replace(source, destination)  # noqa: PTH105
+
+    model = Surrogate.load(Path(__file__).with_name("version-1.nnm"))
+    for name, content in earlier.items():
+        (tmp_path / name).write_bytes(content)
+    monkeypatch.setattr(Path, "replace", replace)
+    save = partial(
+        save_together, model, tmp_path / "m.nnm", "page", tmp_path / "m.html"
+    )
+    for step in range(5 if earlier else 4):
+        renames = step
+        with pytest.raises((ValueError, KeyboardInterrupt)):
+            save()
+        assert files() == earlier
+    renames = step + 1
+    save()
+    assert (files().keys(), files()["m.html"]) == ({"m.nnm", "m.html"}, b"page")
+    assert Surrogate.load(tmp_path / "m.nnm").ranges_ == model.ranges_

@@ -17,7 +17,11 @@ def register(add_command: AddCommand) -> None:
         "Exit status: 0 when done, 1 if a physics check fails, 2 for bad input."
     )
     fit.add_argument(
-        "table", type=Path, help="CSV, TSV, xlsx, or an ANSYS or COMSOL export"
+        "tables",
+        type=Path,
+        nargs="+",
+        metavar="table",
+        help="CSV, TSV, xlsx, or an ANSYS or COMSOL export; several are put together",
     )
     for option, meaning in {
         "--target": "a column to predict; repeat for several",
@@ -87,10 +91,10 @@ def register(add_command: AddCommand) -> None:
 
 def _fit(options: argparse.Namespace) -> int:
     from nnmech import surrogate
-    from nnmech.files import write_atomically
-    from nnmech.surrogate.overwriting import require_replaceable
+    from nnmech.surrogate.overwriting import require_replaceable, save_together
     from nnmech.surrogate.report.page import render
     from nnmech.surrogate.roles import InputsNeededError
+    from nnmech.tables.names import quoted
 
     require_replaceable(options.out)
     report = options.out.with_suffix(".html")
@@ -112,7 +116,7 @@ def _fit(options: argparse.Namespace) -> int:
     ]
     try:
         study = surrogate.fit_table(
-            options.table,
+            options.tables,
             options.target,
             options.input,
             options.group,
@@ -123,13 +127,20 @@ def _fit(options: argparse.Namespace) -> int:
             **layout(options),
         )
     except InputsNeededError as error:
-        command = _command(options, list(error.guess) or ["COL"])
-        raise ValueError(
-            f"{error}\nIf these are the inputs and none is a result, run:\n  {command}"
-        ) from None
-    page = render(study)
-    study.model.save(options.out)
-    write_atomically(report, page)
+        lines = [str(error)]
+        if error.suspects:
+            rest = [name for name in error.possible if name not in error.suspects]
+            lines += [
+                "These may be results, as they stand after a target or follow from "
+                f"other columns: {quoted(error.suspects)}. If they all are, run:",
+                f"  {_command(options, rest)}",
+            ]
+        lines += [
+            "If every column in this command is known before solving, run:",
+            f"  {_command(options, error.possible or ['COL'])}",
+        ]
+        raise ValueError("\n".join(lines)) from None
+    save_together(study.model, options.out, render(study), report)
     print(f"{study}\nWrote {options.out} and {report}")
     return 0 if all(finding.passed for finding in study.findings) else 1
 
@@ -138,7 +149,7 @@ def _command(options: argparse.Namespace, inputs: list[str]) -> str:
     """The user's command with inputs added, quoted for this system's shell."""
     from subprocess import list2cmdline
 
-    words = ["nnmech", "fit", str(options.table)]
+    words = ["nnmech", "fit", *map(str, options.tables)]
     for option, values in [
         ("--target", options.target),
         ("--input", inputs),

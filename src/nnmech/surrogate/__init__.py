@@ -11,7 +11,8 @@ from nnmech.surrogate.physics import (
     rises_with,
     stays_positive,
 )
-from nnmech.surrogate.study import Score, Study, fit_table
+from nnmech.surrogate.study import fit_table
+from nnmech.surrogate.verdicts import Score, Study
 from nnmech.tables import read_table
 
 __all__ = [

@@ -2,22 +2,24 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from nnmech.mechanics.design import CASE, STATUS
 from nnmech.nn.arrays import Array
-from nnmech.surrogate.columns import Column, bad_cells
+from nnmech.surrogate.columns import MAX_CATEGORIES, Column, bad_cells
 from nnmech.tables.names import quoted
 
 
 class InputsNeededError(ValueError):
     """The table does not say which of its columns are inputs."""
 
-    def __init__(self, message: str, guess: Sequence[str]) -> None:
+    def __init__(self, message: str, possible: list[str], suspects: list[str]) -> None:
         super().__init__(message)
-        self.guess = guess
+        self.possible = possible  #: Every column that could be an input.
+        self.suspects = suspects  #: Those of them that may well be results.
 
 
 def is_sweep(table: pd.DataFrame) -> bool:
@@ -25,30 +27,27 @@ def is_sweep(table: pd.DataFrame) -> bool:
 
 
 def choose_inputs(
-    table: pd.DataFrame,
+    paths: Sequence[Path],
+    tables: Sequence[pd.DataFrame],
     targets: Sequence[str],
     inputs: Sequence[str],
     groups: Sequence[str],
 ) -> list[str]:
-    """The inputs that the user or a sweep's table names; never a guess."""
-    names = [str(name) for name in table.columns]
-    if is_sweep(table):
-        swept = names[1 : names.index(STATUS)]
+    """The inputs that the user or the sweeps' tables name; never a guess."""
+    sweeps = {
+        path: list(table.loc[:, :STATUS].columns[1:-1])
+        for path, table in zip(paths, tables, strict=True)
+        if is_sweep(table)
+    }
+    inputs = inputs or [name for swept in sweeps.values() for name in swept]
+    for path, swept in sweeps.items():
         if unknown := [name for name in inputs if name not in swept]:
             raise ValueError(
-                f'"{unknown[0]}" is not an input of this sweep, so it would not be '
-                f"known for a new case. Its inputs are {quoted(swept)}"
+                f'"{unknown[0]}" is not an input of the sweep {path}, so it would not '
+                f"be known for a new case. Its inputs are {quoted(swept)}"
             )
-        inputs = inputs or swept
     if not inputs:
-        guess, derived = _guess_inputs(table.head(2000), targets, groups)
-        results = f"\nThese follow from others, as results do: {quoted(derived)}."
-        raise InputsNeededError(
-            "name the inputs: the columns that you know before a case is solved. A "
-            "result among them would make the model look good and be useless.\n"
-            f"The columns are {quoted(names)}." + (results if derived else ""),
-            guess,
-        )
+        raise _ask_for_inputs(tables[0], targets, groups)
     if both := [name for name in targets if name in inputs]:
         raise ValueError(f'"{both[0]}" cannot be both an input and a target')
     return list(dict.fromkeys(inputs))
@@ -59,9 +58,9 @@ def failed_rows(
     inputs: Sequence[str],
     targets: Sequence[str],
     groups: Sequence[str],
-) -> dict[int, str]:
+) -> dict[object, str]:
     """Each row that lacks a value it needs, with a sentence that says which."""
-    failed: dict[int, str] = {}
+    failed: dict[object, str] = {}
     if STATUS in table:
         statuses = table[STATUS][table[STATUS] != "ok"]
         for row, status in zip(statuses.index, statuses, strict=True):
@@ -76,11 +75,11 @@ def failed_rows(
         else:
             problems = bad_cells(name, values[values.isna()])
         failed = problems | failed
-    return dict(sorted(failed.items()))
+    return {row: failed[row] for row in table.index[table.index.isin(list(failed))]}
 
 
 def likely_groups(table: pd.DataFrame, inputs: Sequence[str]) -> list[str]:
-    """A note if the rows look like a few designs, each run at several loads."""
+    """A doubt if the rows look like a few designs, each run at several loads."""
     top = table[list(inputs)].head(2000).drop_duplicates()
     for name in inputs if len(inputs) > 2 else ():
         others = top.drop(columns=name)
@@ -89,47 +88,68 @@ def likely_groups(table: pd.DataFrame, inputs: Sequence[str]) -> list[str]:
         if 2 * designs <= min(len(top), math.prod(others.nunique())):
             return [
                 f'many rows differ only in "{name}". If they are one design at several '
-                "loads, the test error flatters new designs; name the design's "
+                "loads, the stated error flatters new designs; name the design's "
                 "column or columns with --group"
             ]
     return []
 
 
-def _guess_inputs(
+def _ask_for_inputs(
     table: pd.DataFrame, targets: Sequence[str], groups: Sequence[str]
-) -> tuple[list[str], list[str]]:
-    """The columns that look like inputs, and those that follow from them."""
+) -> InputsNeededError:
+    """No number tells an input from a result, so a suspicion removes no column."""
     names = [str(name) for name in table.columns]
-    first = min(map(names.index, targets))
-    guess, derived = [], []
-    known: list[Array] = []
+    others = [name for name in names if name not in targets]
+    labels = [name for name in others if _is_label(table[name], name in groups)]
+    possible = [name for name in others if name not in labels]
     # Inputs usually stand to the left of the results.
-    for name in (names[:first] or names)[:100]:
-        values = pd.to_numeric(table[name], errors="coerce")
-        if name in (*targets, *groups) or (values.diff().iloc[1:] == 1).all():
-            continue
-        if values.isna().mean() > 0.5:
-            if 2 * table[name].nunique() <= len(table):
-                guess.append(name)
-            continue
-        numbers = values.where(np.isfinite(values), values.median()).to_numpy(float)
-        if _follows(numbers, known):
-            derived.append(name)
-        elif values.nunique() > 1:
-            guess.append(name)
-            known.append(numbers)
-    return guess, derived
+    left = [
+        name for name in names[: min(map(names.index, targets))] if name in possible
+    ]
+    suspects = [name for name in possible if left and name not in left]
+    sample = table.sample(min(len(table), 2000), random_state=0)
+    known: list[Array] = []
+    for name in (left or possible)[:100]:
+        values = pd.to_numeric(sample[name], errors="coerce").astype(float)
+        if (finite := np.isfinite(values)).mean() > 0.5:
+            numbers = np.array(values.where(finite, values[finite].median()), float)
+            if _follows(numbers, known):
+                suspects.append(name)
+            else:
+                known.append(numbers)
+    message = (
+        "name the inputs: the columns that you know before a case is solved. A result "
+        "among them would make the model look good and be useless.\n"
+        f"The columns are {quoted(names)}."
+    )
+    if labels:
+        message += f"\nThese seem only to number or name the rows: {quoted(labels)}."
+    return InputsNeededError(message, possible, [n for n in possible if n in suspects])
+
+
+def _is_label(values: "pd.Series[float]", is_group: bool) -> bool:
+    """Whether a column is empty, or counts or names the rows or their groups."""
+    numbers = pd.to_numeric(values.dropna(), errors="coerce")
+    if numbers.empty:
+        return True
+    if numbers.notna().mean() <= 0.5:
+        return is_group or values.nunique() > min(MAX_CATEGORIES, len(values) - 1)
+    counted = numbers.unique() if is_group else numbers.to_numpy()
+    return (is_group or counted[0] in (0, 1)) and bool((np.diff(counted) == 1).all())
 
 
 def _follows(values: Array, others: list[Array]) -> bool:
     """Whether a plane or a power law in `others` explains most of `values`."""
-    if not others or len(values) < 3 * len(others) + 5 or np.ptp(values) == 0:
+    distinct = len(np.unique(values))
+    if not others or len(values) < 3 * len(others) + 5 or distinct <= 15:
         return False
+    # Values that repeat were most likely chosen, and choices often go together.
+    unexplained = 0.1 if 2 * distinct > len(values) else 0.01
     table = np.column_stack([np.ones(len(values)), *others, values])
     logs = table.copy()
     one_sided = 1 + np.flatnonzero((table[:, 1:] * table[0, 1:]).min(axis=0) > 0)
     logs[:, one_sided] = np.log(np.abs(table[:, one_sided]))
     for x, y in ((t[:, :-1], t[:, -1]) for t in (table, logs)):
-        if np.var(y - x @ np.linalg.lstsq(x, y)[0]) < 0.1 * np.var(y):
+        if np.var(y - x @ np.linalg.lstsq(x, y)[0]) < unexplained * np.var(y):
             return True
     return False

@@ -1,4 +1,11 @@
-"""The figures of the report."""
+"""The figures of the report.
+
+Each is as narrow as a phone, and holds no name from the table: the page sets those
+beside it, where they can wrap.
+"""
+
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -6,61 +13,32 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from nnmech import plots
-from nnmech.nn.arrays import rms
 from nnmech.surrogate.columns import Column, encode
-from nnmech.surrogate.study import Study
+from nnmech.surrogate.verdicts import Score, Study
 
-MOST_POINTS = 1500
-MOST_PANELS = 12
-
-
-def importance(study: Study) -> pd.DataFrame:
-    """How far each target's prediction moves (RMS) when one input is shuffled."""
-    model, random = study.model, np.random.default_rng(0)
-    x = encode(model.inputs_, _sample(study.training))
-    moves = {}
-    for target, committee in zip(model.targets_, model.model_.committees, strict=True):
-        effects = committee.effects(x, random)
-        moves[target.name] = [rms(effect) for effect in effects]
-    return pd.DataFrame(moves, [column.name for column in model.inputs_])
+MOST_POINTS, MOST_LEVELS = 400, 15
+STYLE: dict[Any, Any] = {
+    "axes.formatter.limits": (-4, 6),
+    "axes.formatter.useoffset": False,
+    "figure.figsize": (3.4, 2.4),
+    "svg.fonttype": "none",
+    "svg.hashsalt": "nnmech",
+}
 
 
-def accuracy(study: Study, number: int) -> Figure:
-    """Parity and residual plots of one target's test rows, with the 90% band."""
-    score, band = study.scores[number], study.model.model_.bands[number]
-    some = _sample(pd.DataFrame({"truth": score.truth, "predicted": score.predicted}))
-    figure = Figure(figsize=(8, 3.3))
-    left, right = figure.subplots(1, 2)
-    label = _label(score.target)
-    plots.parity(left, some["truth"], some["predicted"], label)
-    plots.residuals(right, some["predicted"], 2 * some["predicted"] - some["truth"])
-    along = np.linspace(some["predicted"].min(), some["predicted"].max(), 100)
-    half = band.half_width(along)
-    right.fill_between(along, -half, half, color=plots.SKY, alpha=0.25, lw=0)
-    right.set(xlabel=f"predicted {label}", ylabel="predicted minus true")
-    return figure
+def importance(study: Study, number: int) -> "pd.Series[float]":
+    """How far a prediction moves (RMS) when one input is shuffled; largest first.
 
-
-def responses(study: Study, number: int, inputs: list[str]) -> Figure:
-    """One target against each input, with the others held at a central case."""
-    model = study.model
-    inputs, target = inputs[:MOST_PANELS], model.targets_[number]
-    across = min(len(inputs), 3 if len(inputs) in (5, 6, 9) else 4)
-    down = -(-len(inputs) // across)
-    figure = Figure(figsize=(8, 0.4 + 2.1 * down))
-    panels = figure.subplots(down, across, sharey=True, squeeze=False).ravel()
-    columns = {column.name: column for column in model.inputs_}
-    centre = central_case(study)
-    for axes, name in zip(panels, inputs, strict=False):
-        values = columns[name].categories or np.linspace(*model.ranges_[name], 80)
-        line = centre.iloc[[0] * len(values)].assign(**{name: values})
-        first = len(columns) + 3 * number
-        results = model.predict_table(line).iloc[:, first : first + 3]
-        _response(axes, columns[name], line[name], results)
-    for axes in panels[len(inputs) :]:
-        axes.remove()
-    figure.supylabel(_label(target), size="medium")
-    return figure
+    For a target that spans decades it is the move of the logarithm.
+    """
+    model, rows = study.model, _sample(study.training)
+    x = encode(model.inputs_, rows)
+    effects = model.model_.committees[number].effects(x, np.random.default_rng(0))
+    if study.scores[number].spans_decades:
+        usual = model.predict_table(rows).iloc[:, len(model.inputs_) + 3 * number]
+        effects = np.log(np.abs(1 + effects / usual.to_numpy()))
+    moves = pd.DataFrame(effects, [column.name for column in model.inputs_])
+    return (moves**2).mean(axis=1).pow(0.5).sort_values(ascending=False)
 
 
 def central_case(study: Study) -> pd.DataFrame:
@@ -70,24 +48,81 @@ def central_case(study: Study) -> pd.DataFrame:
     return rows.iloc[[int(((ranks - 0.5) ** 2).sum(axis=1).argmin())]]
 
 
-def _response(
-    axes: Axes, column: Column, values: "pd.Series[float]", results: pd.DataFrame
-) -> None:
-    middle, low, high = results.to_numpy().T
-    if column.categories:
-        axes.errorbar(range(len(values)), middle, high - middle, fmt="o")
-        axes.set_xticks(range(len(values)), column.categories, rotation=30, ha="right")
-        axes.set_xlim(-0.5, len(values) - 0.5)
-    else:
-        axes.fill_between(values, low, high, color=plots.SKY, alpha=0.35, lw=0)
-        axes.plot(values, middle, marker="o" if values.nunique() == 1 else "")
-        axes.update_datalim([(values.min(), 0), (values.max(), 0)], updatey=False)
-    axes.set_xlabel(_label(column))
+def response(
+    study: Study, number: int, column: Column, centre: pd.DataFrame
+) -> pd.DataFrame:
+    """A target's `middle`, `low` and `high` as one input moves; NaN where refused."""
+    model, name = study.model, column.name
+    values = marked = np.array(column.categories, object)
+    if not column.categories:
+        levels = study.training[name].astype(float).unique()
+        marked = levels if len(levels) <= MOST_LEVELS else centre[name].to_numpy(float)
+        values = np.union1d(marked, np.linspace(*model.ranges_[name], 60))
+    line = centre.iloc[[0] * len(values)].copy()
+    line[name] = values
+    first = len(model.inputs_) + 3 * number
+    results = model.predict_table(line).iloc[:, first : first + 3].to_numpy()
+    table = pd.DataFrame(results, values, ["middle", "low", "high"])
+    return table.assign(marked=table.index.isin(marked))
 
 
-def _label(column: Column) -> str:
-    stated = column.unit in column.name
-    return column.name if stated else f"{column.name} ({column.unit})"
+def curve(score: Score, line: pd.DataFrame, others: Iterable[pd.DataFrame]) -> Figure:
+    """One `response`, on the same scale as the `others`."""
+    figure, axes = _panel()
+    axes.fill_between(
+        line.index, line.low, line.high, color=plots.SKY, alpha=0.35, lw=0
+    )
+    # Between set levels the model may refuse, which would leave nothing to see.
+    axes.vlines(line.index[line.marked], *line[line.marked][["low", "high"]].T.values)
+    axes.plot(line.middle, marker="o", markevery=line.marked.tolist())
+    ends = pd.concat(others)[["low", "high"]].to_numpy()
+    axes.update_datalim([(x, y) for x in line.index[[0, -1]] for y in ends.flat])
+    if score.spans_decades and not (ends <= 0).any():
+        axes.set_yscale("log")
+    axes.autoscale_view()
+    axes.set_ylabel("predicted")
+    return figure
+
+
+def parity(score: Score) -> Figure:
+    figure, axes = _panel()
+    some = _points(score)
+    axes.plot(*[[some.truth.min(), some.truth.max()]] * 2, color="black", lw=0.8)
+    axes.plot(some.truth, some.predicted, "o", alpha=0.6, mew=0)
+    axes.set(xlabel="true value", ylabel="predicted value")
+    if _logarithmic(score):
+        axes.set(xscale="log", yscale="log")
+    return figure
+
+
+def errors(score: Score) -> Figure:
+    """The true values and their intervals, each measured from its prediction."""
+    figure, axes = _panel()
+    some, ratios = _points(score), _logarithmic(score)
+    apart = (some.div if ratios else some.sub)(some.predicted, axis=0)
+    axes.vlines(some.predicted, apart.low, apart.high, color=plots.SKY, alpha=0.35)
+    axes.plot(some.predicted, apart.truth, "o", alpha=0.6, mew=0)
+    axes.set_xlabel("predicted value")
+    axes.set_ylabel("true ÷ predicted" if ratios else "true − predicted")
+    if ratios:
+        axes.set_xscale("log")
+    return figure
+
+
+def _logarithmic(score: Score) -> bool:
+    return score.spans_decades and min(score.truth.min(), score.predicted.min()) > 0
+
+
+def _panel() -> tuple[Figure, Axes]:
+    figure = Figure()
+    axes = figure.subplots()
+    axes.locator_params(nbins=4)
+    return figure, axes
+
+
+def _points(score: Score) -> pd.DataFrame:
+    names = "truth", "predicted", "low", "high"
+    return _sample(pd.DataFrame({name: getattr(score, name) for name in names}))
 
 
 def _sample(rows: pd.DataFrame) -> pd.DataFrame:
