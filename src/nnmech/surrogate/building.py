@@ -26,9 +26,10 @@ CONTRADICTION = 0.1
 class Evidence(NamedTuple):
     """What fitting found out, beside the model."""
 
-    tested: Labels  #: The rows that were cross-validated.
-    cases: Cases  #: Those of the same rows.
-    fits: list[TargetFit]
+    rows: Labels  #: Those that took part in cross-validation, shuffled.
+    cases: Cases  #: Theirs.
+    folds: Labels  #: Theirs too, or −1 for a row that was never tested.
+    fits: list[TargetFit]  #: One for each target.
     doubts: list[str]
 
 
@@ -50,12 +51,15 @@ class Table:
                 f"distinct case(s), and {FEWEST_TO_FIT} are needed"
             )
         self.folds = choose_folds(self.cases.labels, self.random)
-        self.tested = some[self.folds >= 0]
+        #: The rows that have a case and a fold, and those of them that are tested.
+        self.sample, self.tested = some, some[self.folds >= 0]
 
     def fit(self, y: Array, signs: Array, steered: bool = False) -> TargetFit:
         """The model of a target, which is in the order of the rows as they came."""
         data = self.x, y[self.order], self.folds, self.categories
-        return fit_target(CrossValidation(*data, signs, steered, self.random), self.cases)
+        return fit_target(
+            CrossValidation(*data, signs, steered, self.random), self.cases
+        )
 
 
 def build(
@@ -71,20 +75,26 @@ def build(
     checks = [c for c in resolve(checks, columns, list(targets)) if c.input is not None]
     table, domain = Table(columns, x, groups, seed), Domain.fit(columns, x)
     if len(failed):
-        both, outcomes = np.vstack([x, failed]), np.arange(len(x) + len(failed)) >= len(x)
+        both, outcomes = (
+            np.vstack([x, failed]),
+            np.arange(len(x) + len(failed)) >= len(x),
+        )
         tried = Table(columns, both, None, seed)
         risk = tried.fit(1.0 * outcomes, np.zeros(len(columns)))
         tested = risk.tested.predicted, outcomes[tried.tested]
-        domain = replace(domain, failures=Failures.fit(x, failed, risk.committee, *tested))
+        domain = replace(
+            domain, failures=Failures.fit(x, failed, risk.committee, *tested)
+        )
     fits, doubts = [], []
     for name, y in targets.items():
         rules = [check for check in checks if check.target == name]
         fit, doubt = _obeying(table, domain, y, rules)
         fits.append(fit)
         doubts += doubt
-    domain = domain.with_codes(x, sorted({j for fit in fits for j in fit.codes})).keeping(x)
-    cases = table.cases._replace(labels=table.cases.labels[table.folds >= 0])
-    return domain, Evidence(table.tested, cases, fits, doubts)
+    domain = domain.with_codes(
+        x, sorted({j for fit in fits for j in fit.codes})
+    ).keeping(x)
+    return domain, Evidence(table.sample, table.cases, table.folds, fits, doubts)
 
 
 def _obeying(

@@ -15,7 +15,13 @@ from threadpoolctl import ThreadpoolController
 
 from nnmech import nn
 from nnmech.nn.arrays import Array
-from nnmech.surrogate.arguments import as_frame, has_names, read_groups, read_inputs, read_targets
+from nnmech.surrogate.arguments import (
+    as_frame,
+    has_names,
+    read_groups,
+    read_inputs,
+    read_targets,
+)
 from nnmech.surrogate.building import build
 from nnmech.surrogate.columns import Column, encode, unit_in
 from nnmech.surrogate.domain.ranges import Domain, OutsideDomainError
@@ -119,7 +125,9 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
         reasons = self._reasons(frame, x)
         answered = np.array([self.extrapolate or not r for r in reasons], bool)
         parts = [frame[column.name] for column in self.inputs_]
-        for target, answer in zip(self.targets_, self._answers(x[answered]), strict=True):
+        for target, answer in zip(
+            self.targets_, self._answers(x[answered]), strict=True
+        ):
             for end, some in zip(("", "_low", "_high"), answer, strict=True):
                 values = np.full(len(x), np.nan)
                 values[answered] = some
@@ -179,7 +187,7 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
         if inputs is not None:
             X = pd.DataFrame(X, columns=list(inputs))
         columns, x = read_inputs(X)
-        targets, values, _ = read_targets(y, len(x))
+        targets, _, _ = read_targets(y, len(x))
         sizes = network.network.layer_sizes
         if (len(columns), len(targets)) != (sizes[0], 1) or sizes[-1] != 1:
             raise ValueError(

@@ -1,6 +1,5 @@
 """Which of a table's columns are inputs, and which of its rows can be used."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -76,22 +75,6 @@ def failed_rows(
             problems = bad_cells(name, values[values.isna()])
         failed = problems | failed
     return {row: failed[row] for row in table.index[table.index.isin(list(failed))]}
-
-
-def likely_groups(table: pd.DataFrame, inputs: Sequence[str]) -> list[str]:
-    """A doubt if the rows look like a few designs, each run at several loads."""
-    top = table[list(inputs)].head(2000).drop_duplicates()
-    for name in inputs if len(inputs) > 2 else ():
-        others = top.drop(columns=name)
-        designs = len(others.drop_duplicates())
-        # In a full grid, every input looks like the load.
-        if 2 * designs <= min(len(top), math.prod(others.nunique())):
-            return [
-                f'many rows differ only in "{name}". If they are one design at several '
-                "loads, the stated error flatters new designs; name the design's "
-                "column or columns with --group"
-            ]
-    return []
 
 
 def _ask_for_inputs(

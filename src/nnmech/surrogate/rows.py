@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from nnmech.mechanics.design import CASE, STATUS
 from nnmech.surrogate import roles
 from nnmech.surrogate.columns import Column
+from nnmech.surrogate.splits import join
 from nnmech.tables import read_table
 from nnmech.tables.names import require_columns
 
@@ -86,7 +86,9 @@ def read_rows(
     failed = roles.failed_rows(table, inputs, targets, groups)
     source = f"{paths[0]}, " if len(paths) == 1 else ""
     if failed and not skip_failed:
-        others = f" (rows that fail: {_some(list(failed))})" if len(failed) > 1 else ""
+        others = (
+            f" (rows that fail: {some_rows(list(failed))})" if len(failed) > 1 else ""
+        )
         raise ValueError(
             f"{source}{next(iter(failed.values()))}{others}. Mend the table, or add "
             "--skip-failed to fit without such rows. If an input holds names, say so "
@@ -94,8 +96,8 @@ def read_rows(
         )
     if failed:
         doubts.append(
-            f"{len(failed):,} failed row(s) left out: {_some(list(failed))}. Cases "
-            "often fail for a reason, and the stated error does not cover such cases"
+            f"{len(failed):,} failed row(s) left out: {some_rows(list(failed))}. Cases "
+            "often fail for a reason, so the model refuses those that are like them"
         )
     usable = ~table.index.isin(list(failed))
     if usable.sum() < FEWEST_ROWS:
@@ -105,7 +107,7 @@ def read_rows(
         )
     notes += _constant_columns(table[usable], inputs, targets)
     # A repeated run ties its case in the one table to its case in the other.
-    labels = _join([*ties, runs])[fresh][usable] if ties else None
+    labels = reduce(join, ties, runs)[fresh][usable] if ties else None
     skipped = list(failed.values())
     return Rows(table[usable], inputs, labels, table[~usable], skipped, doubts, notes)
 
@@ -144,15 +146,6 @@ def _number(rows: pd.DataFrame) -> NDArray[np.intp]:
     return np.array(equal.ngroup(), np.intp)
 
 
-def _join(ties: Sequence[NDArray[np.intp]]) -> NDArray[np.intp]:
-    """One label for all rows that are linked by a number in any of `ties`."""
-    count = len(ties[0])
-    firsts = [np.unique(tie, return_index=True)[1][tie] for tie in ties]
-    ends = np.tile(np.arange(count), len(ties)), np.concatenate(firsts)
-    links = coo_array((np.ones(len(ends[0])), ends), (count, count))
-    return np.array(connected_components(links, directed=False)[1], np.intp)
-
-
 def _constant_columns(
     table: pd.DataFrame, inputs: Sequence[str], targets: Sequence[str]
 ) -> list[str]:
@@ -169,6 +162,7 @@ def _constant_columns(
     return notes
 
 
-def _some(rows: list[object]) -> str:
+def some_rows(rows: list[object]) -> str:
+    """The first few labels, for a message."""
     more = f" and {len(rows) - 10:,} more" if len(rows) > 10 else ""
     return ", ".join(map(str, rows[:10])) + more

@@ -40,11 +40,17 @@ def find_cases(x: Array, categories: Labels, groups: Labels | None = None) -> Ca
         *(labels for labels, _ in designs),
         *_near_repeats(distinct[:, numeric]),
     ]:
-        joined = _join(cases, len(x) + alike[twins.ravel()], 2 * len(x))[cases]
-        if _count(joined) >= FEWEST_CASES:
-            cases = pd.factorize(joined)[0]
+        if _count(joined := join(cases, alike[twins.ravel()])) >= FEWEST_CASES:
+            cases = joined
     design = [*numeric[designs[0][1]], *np.flatnonzero(categories)] if designs else []
     return Cases(np.array(cases, np.intp), tuple(map(int, design)))
+
+
+def join(first: Labels, second: Labels) -> Labels:
+    """One label for all rows that either kind of label links, however indirectly."""
+    offset = first.max() + 1
+    linked = _components(first, offset + second, offset + second.max() + 1)
+    return np.array(pd.factorize(linked[first])[0], np.intp)
 
 
 def deal(cases: Labels, folds: int, random: np.random.Generator) -> Labels:
@@ -82,7 +88,9 @@ def _designs(x: Array) -> Iterator[tuple[Labels, list[int]]]:
     """
     random, designs = np.random.default_rng(0), len(x)
     # A random number stands for each value, and their sum for a combination.
-    keys = np.array([random.integers(2**50, size=len(x))[pd.factorize(v)[0]] for v in x.T])
+    keys = np.array(
+        [random.integers(2**50, size=len(x))[pd.factorize(v)[0]] for v in x.T]
+    )
     inputs = [j for j, key in enumerate(keys) if _clearly_fewer(_count(key), len(x))]
     while len(inputs) > 1:
         total = keys[inputs].sum(axis=0)
@@ -125,7 +133,7 @@ def _clusters(points: Array, reach: float) -> Labels:
     """Rows that steps shorter than `reach` connect."""
     near = KDTree(points).query(points, 8, distance_upper_bound=reach)[1]
     rows, which = np.nonzero(near < len(points))
-    return _join(rows, near[rows, which], len(points))
+    return _components(rows, near[rows, which], len(points))
 
 
 def _clearly_fewer(count: int, other: int) -> bool:
@@ -136,7 +144,7 @@ def _count(labels: Any) -> int:
     return len(pd.unique(labels))
 
 
-def _join(first: Labels, second: Labels, size: int) -> Labels:
+def _components(first: Labels, second: Labels, size: int) -> Labels:
     """A label for each of `size` things, shared by those that the pairs link."""
     links = coo_array((np.ones(len(first)), (first, second)), (size, size))
     labels: Labels = connected_components(links, directed=False)[1]

@@ -14,13 +14,13 @@ from nnmech import nn
 from nnmech.files import write_atomically
 from nnmech.surrogate.columns import Column
 from nnmech.surrogate.domain.combinations import Collinearity, Gap, Neighbourhood
+from nnmech.surrogate.domain.failures import Failures
+from nnmech.surrogate.domain.holes import Hole
 from nnmech.surrogate.domain.ranges import Domain
 from nnmech.surrogate.models.committee import Committee
 from nnmech.surrogate.models.features import Features, Logarithms
 from nnmech.surrogate.models.intervals import BetweenLevels, PredictionBand
 from nnmech.surrogate.models.member import Member
-from nnmech.surrogate.domain.failures import Failures
-from nnmech.surrogate.domain.holes import Hole
 from nnmech.surrogate.models.memory import KnownDesigns
 from nnmech.surrogate.models.process import Kernel, Process
 from nnmech.surrogate.models.scale import Scale

@@ -7,21 +7,20 @@ from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import PredefinedSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from nnmech.surrogate import roles
+from nnmech.nn.arrays import Array
+from nnmech.surrogate.building import Evidence
 from nnmech.surrogate.columns import Column, encode
 from nnmech.surrogate.estimator import Surrogate
 from nnmech.surrogate.models.features import one_hot
-from nnmech.surrogate.physics import Check, resolve
-from nnmech.surrogate.rows import read_rows
-from nnmech.surrogate.splits import hold_back, label_cases
+from nnmech.surrogate.physics import Check
+from nnmech.surrogate.rows import read_rows, some_rows
+from nnmech.surrogate.splits import FEWEST_CASES
 from nnmech.surrogate.verdicts import Score, Study
-
-TEST_SHARE = 0.2
-#: Fewer cases leave too few to train, calibrate and test on separately.
-FEWEST_CASES = 8
+from nnmech.tables.names import quoted
 
 
 def fit_table(
@@ -36,7 +35,7 @@ def fit_table(
     seed: int = 0,
     **layout: Any,
 ) -> Study:
-    """Set a fifth of a table's cases aside, fit to the rest, and test.
+    """Cross-validate a table by case, and fit a model to all of it.
 
     Args:
         path: Any table that :func:`~nnmech.tables.read_table` reads, or a list of
@@ -44,11 +43,11 @@ def fit_table(
         targets: The columns to predict.
         inputs: The columns to predict from. Only a sweep's table needs none.
         groups: Rows that agree in all of these columns are one case.
-        checks: The physics to look for.
+        checks: The physics to obey, and then to look for.
         categories: Inputs that are names, however much they look like numbers.
         skip_failed: Leave out rows that lack a value, and list them, in place of
             raising an error.
-        seed: Fixes the test rows and the fit.
+        seed: Fixes the folds and the fit.
         layout: The `sheet`, `header`, `names`, `separator`, `decimal`, `encoding` or
             `all_rows` of :func:`~nnmech.tables.read_table`.
 
@@ -68,45 +67,72 @@ def fit_table(
     rows = read_rows(paths, targets, inputs, groups, categories, skip_failed, **layout)
     table, inputs = rows.table, rows.inputs
     columns = [Column.describe(table[name]) for name in inputs]
-    resolve(checks, columns, targets)
-
-    x = encode(columns, table)
-    cases = label_cases(x, rows.groups)
-    if (count := int(cases.max()) + 1) < FEWEST_CASES:
+    failed = rows.failed[inputs]
+    unreadable = {row for c in columns for row in c.read(failed[c.name])[1]}
+    model = Surrogate(seed, checks=checks).fit(
+        table[inputs],
+        table[targets] if len(targets) > 1 else table[targets[0]],
+        rows.groups,
+        failed.drop(index=list(unreadable)),
+    )
+    evidence = model.evidence_
+    if (count := len(set(evidence.cases.labels[evidence.folds >= 0]))) < FEWEST_CASES:
         raise ValueError(
             f"too few cases: the {len(table):,} rows make only {count}, as rows with "
             f"the same inputs or group count once; at least {FEWEST_CASES} are needed"
         )
-    doubts = roles.likely_groups(table, inputs) if rows.groups is None else []
-    tested = hold_back(cases, TEST_SHARE * len(table), np.random.default_rng(seed))
-    training, test = table[~tested], table[tested]
-    y = training[targets] if len(targets) > 1 else training[targets[0]]
-    model = Surrogate(seed, extrapolate=True).fit(training[inputs], y, cases[~tested])
-    features = one_hot(x, np.array([len(column.categories) for column in columns]))
-    truth = encode(model.targets_, table)
-    linear = make_pipeline(StandardScaler(), LinearRegression())
-    baseline = linear.fit(features[~tested], truth[~tested]).predict(features[tested])
-    results = (
-        truth[tested],
-        model.predict(test),
-        *model.predict_interval(test),
-        baseline,
-    )
-    model.set_params(extrapolate=False)
-
+    x, y = encode(columns, table), encode(model.targets_, table)
+    tested = evidence.rows[evidence.folds >= 0]
+    order, test = tested.argsort(), table.iloc[np.sort(tested)]
+    baselines = _linear_regression(columns, x, y, evidence)
     scores = [
-        Score(target, *(values.reshape(len(test), -1)[:, j] for values in results))
-        for j, target in enumerate(model.targets_)
+        Score(
+            target, *(v[order] for v in (truth, *fit.tested, line)), fit.between_error
+        )
+        for target, fit, truth, line in zip(
+            model.targets_, evidence.fits, y[tested].T, baselines.T, strict=True
+        )
+    ]
+    doubts = [
+        f'row {some_rows(table.index[strays].tolist())}: "{inputs[hole.input]}" is far '
+        "from its value in all other rows. If that is a slip, mend it and fit again"
+        for hole in model.model_.domain.holes
+        if (strays := hole.strays(x)).any()
     ]
     return Study(
         sources=paths,
         model=model,
-        training=training,
+        training=table,
         test=test,
         cases=count,
         scores=scores,
         findings=model.check_physics(checks),
         skipped=rows.skipped,
-        doubts=rows.doubts + doubts,
-        notes=rows.notes,
+        doubts=rows.doubts + doubts + evidence.doubts,
+        notes=rows.notes + _describe_cases(columns, evidence),
     )
+
+
+def _linear_regression(
+    columns: Sequence[Column], x: Array, y: Array, evidence: Evidence
+) -> Array:
+    """Its predictions for the tested rows, from the same folds."""
+    features = one_hot(x, np.array([len(column.categories) for column in columns]))
+    features, y = features[evidence.rows], y[evidence.rows]
+    linear, predicted = make_pipeline(StandardScaler(), LinearRegression()), 0 * y
+    for training, held in PredefinedSplit(evidence.folds).split():
+        predicted[held] = linear.fit(features[training], y[training]).predict(
+            features[held]
+        )
+    return predicted[evidence.folds >= 0]
+
+
+def _describe_cases(columns: Sequence[Column], evidence: Evidence) -> list[str]:
+    labels, design = evidence.cases
+    if (count := labels.max() + 1) == len(labels):
+        return []
+    shared = f"share {quoted(columns[j].name for j in design)}, " if design else ""
+    return [
+        f"{len(labels):,} rows make {count:,} cases, as rows count once if they "
+        f"{shared}belong to one group, or repeat each other or nearly so"
+    ]

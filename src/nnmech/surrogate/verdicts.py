@@ -16,9 +16,10 @@ from nnmech.surrogate.columns import Column
 from nnmech.surrogate.estimator import Surrogate
 from nnmech.surrogate.models.intervals import LEVEL
 from nnmech.surrogate.physics import Finding
+from nnmech.surrogate.rows import some_rows
 
 #: Fewer cases give only a rough idea of the error.
-ENOUGH_CASES = 20
+ENOUGH_CASES = 25
 #: A target spans decades if the middle nine tenths of its values span this factor.
 DECADES = 30
 
@@ -39,11 +40,13 @@ class Score:
     low: Array  #: The low end of each row's 90% interval.
     high: Array  #: The high end.
     baseline: Array  #: The predictions of linear regression on the same rows.
+    #: The further RMS error between the set levels of inputs, where no row lies.
+    between_levels: float = 0.0
 
     @property
     def rmse(self) -> float:
-        """The surrogate's root-mean-square error."""
-        return rms(self.predicted - self.truth)
+        """The surrogate's root-mean-square error, with that between set levels."""
+        return float(np.hypot(rms(self.predicted - self.truth), self.between_levels))
 
     @property
     def baseline_rmse(self) -> float:
@@ -54,6 +57,12 @@ class Score:
     def inside(self) -> NDArray[np.bool_]:
         """For each test row, whether its value lies within its interval."""
         return (self.low <= self.truth) & (self.truth <= self.high)
+
+    @property
+    def wild(self) -> NDArray[np.bool_]:
+        """The rows that miss by several widths of their interval, and by much."""
+        beyond = np.maximum(self.low - self.truth, self.truth - self.high)
+        return beyond > np.maximum(3 * (self.high - self.low), self.truth.std() / 2)
 
     @property
     def covered(self) -> int:
@@ -126,12 +135,15 @@ class Score:
             f"off by {digits(self.rmse)}{unit} (RMSE), and at worst by "
             f"{digits(worst)}{unit}"
         )
+        relative = self._relative_error()
+        if self.between_levels > 0.7 * self.rmse:
+            relative += " at the inputs' set levels; between them the error is larger"
         if self.spans_decades:
             return (
-                f"{self._relative_error()}. The values span decades; counted in units, "
+                f"{relative}. The values span decades; counted in units, "
                 f"where the largest weigh most, it was {sizes}"
             )
-        return f"Typically {sizes}. {self._relative_error()}"
+        return f"Typically {sizes}. {relative}"
 
 
 @dataclass(frozen=True)
@@ -199,6 +211,11 @@ class Study:
                     f"{about}a straight-line fit (linear regression) does better"
                 )
             doubts += [f"{about}{part}" for part in self.coverage(score) if part.short]
+            if wild := self.test.index[score.wild].tolist():
+                doubts.append(
+                    f"{about}row {some_rows(wild)} is far from what the other rows "
+                    "predict; it may be mistyped, or the response may jump there"
+                )
             for finding in self.findings:
                 if finding.check.target == name and not finding.passed:
                     (faults if finding.points else doubts).append(str(finding))
@@ -229,7 +246,7 @@ class Study:
                 for code, label in enumerate(column.categories):
                     parts.append((column.name, label, score.inside[codes == code]))
         # The rows of one case hit or miss together, so each is worth less than a trial.
-        worth, entries = min(1, self.cases / len(self.training)), []
+        worth, entries = min(1, self.cases / len(self.test)), []
         for name, kind, inside in parts:
             held, rows = int(inside.sum()), len(inside)
             # The binomial chance of so few. Among many categories, one is unlucky.
@@ -255,7 +272,8 @@ class Study:
         linked = {name for names in domain.linked() for name in names}
         names = "; ".join(c.name for c in domain.columns if c.name in linked)
         ties = f". These inputs did not vary independently: {names}" if names else ""
-        return [f"A combination that is unlike every row is refused too{ties}"]
+        unlike = f"A combination that is unlike every row is refused too{ties}"
+        return [*domain.exclusions(), unlike]
 
     def __str__(self) -> str:
         parts: list[tuple[str, list[object]]] = []

@@ -41,4 +41,6 @@ class Failures:
     def refuses(self, x: Array) -> Mask:
         apart, nearest = KDTree(self.centres).query(self.features.apply(x))
         refused: Mask = apart < self.radii[nearest]
-        return refused | (self.risk.predict(x) > self.most_risk) if self.risk else refused
+        return (
+            refused | (self.risk.predict(x) > self.most_risk) if self.risk else refused
+        )

@@ -60,8 +60,12 @@ class Domain:
                 holes.append(hole)
                 edges = np.isin(x[:, j], hole.seen)
                 margin[j] *= 1 - np.ptp(unit[edges, j])
-        limits = logarithms.undo(np.array([low, high]) + [[-1], [1]] * margin * (high - low))
-        limits = np.array([np.minimum(limits[0], seen[0]), np.maximum(limits[1], seen[1])])
+        limits = logarithms.undo(
+            np.array([low, high]) + [[-1], [1]] * margin * (high - low)
+        )
+        limits = np.array(
+            [np.minimum(limits[0], seen[0]), np.maximum(limits[1], seen[1])]
+        )
         limits += [[-1e-9], [1e-9]] * np.abs(limits)
         limits[0, (seen[0] >= 0) & (limits[0] < 0)] = 0
         limits[1, (seen[1] <= 0) & (limits[1] > 0)] = 0
@@ -144,7 +148,7 @@ class Domain:
 
     def _explain(self, rule: Rule) -> str:
         if isinstance(rule, Failures):
-            return "cases like this one failed, or lack a result"
+            return "the data do not vouch for cases like those that failed"
         if isinstance(rule, Hole):
             return (
                 f'"{self.columns[rule.input].name}": the training data tell nothing of '

@@ -45,7 +45,9 @@ class Committee:
         """On the scale: the prediction, and how far the members differ from it."""
         votes = np.empty((len(self.members), len(x)))
         for rows in blocks(len(x), 2048):
-            votes[:, rows] = [self.scale.apply(m.predict(x[rows])) for m in self.members]
+            votes[:, rows] = [
+                self.scale.apply(m.predict(x[rows])) for m in self.members
+            ]
         total, disagreement = tally(votes, self.weights[:, None])
         if len(self.trees.entries) or self.known:
             features = one_hot(x, self.features.categories)

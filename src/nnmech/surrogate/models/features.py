@@ -45,7 +45,10 @@ class Logarithms:
     @classmethod
     def wherever_useful(cls, x: Array, categories: Labels) -> Self:
         """Of the columns of both kinds above."""
-        every, crowded = cls.where_possible(x, categories), cls.where_crowded(x, categories)
+        every, crowded = (
+            cls.where_possible(x, categories),
+            cls.where_crowded(x, categories),
+        )
         pairs = zip(astuple(every), astuple(crowded), strict=True)
         return cls(*(np.where(every.sign, *pair) for pair in pairs))
 

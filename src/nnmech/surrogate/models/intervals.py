@@ -62,7 +62,9 @@ class PredictionBand:
             distance = self.process.deviation(x, committee.scale, middle)
         half = self.factor * self.typical(x, self.terms(middle, disagreement, distance))
         half += sum(between(x) for between in self.between)
-        return Answer(*map(committee.scale.undo, (middle, middle - half, middle + half)))
+        return Answer(
+            *map(committee.scale.undo, (middle, middle - half, middle + half))
+        )
 
     def typical(self, x: Array, terms: Array) -> Array:
         """The mean size of the error to expect."""

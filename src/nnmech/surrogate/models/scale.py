@@ -46,7 +46,9 @@ class Scale:
         In per cent alone the smallest results would decide, and they matter least. So
         above the mean, errors count in the target's unit on either scale.
         """
-        return np.hypot(1, predicted / predicted.mean() if self.logarithmic else 0 * predicted)
+        return np.hypot(
+            1, predicted / predicted.mean() if self.logarithmic else 0 * predicted
+        )
 
     def _keep_sign(self, y: Array) -> Array:
         return self.sign * np.maximum(self.sign * y, self.least) if self.sign else y

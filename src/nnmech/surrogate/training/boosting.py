@@ -39,7 +39,9 @@ def count_trees(
     for number, trees in enumerate(zip(*series, strict=True), start=1):
         steps = zip(left, trees, folds, strict=True)
         left = [y - tree.predict(held.x) for y, tree, (_, held) in steps]
-        if (error := rms(weights * np.concatenate(left))) < SETTINGS.tree_progress * least:
+        if (
+            error := rms(weights * np.concatenate(left))
+        ) < SETTINGS.tree_progress * least:
             count, best, least = number, left, error
         if number == min(count + SETTINGS.tree_patience, SETTINGS.most_trees):
             break
@@ -119,7 +121,9 @@ def _edges(ordered: Array, bins: int, random: np.random.Generator) -> Array:
     return edges
 
 
-def _gains(binned: Labels, entry: Labels, y: Array, sizes: Array, entries: int, bins: int) -> Array:
+def _gains(
+    binned: Labels, entry: Labels, y: Array, sizes: Array, entries: int, bins: int
+) -> Array:
     """How well each further question would fit `y`, of shape (features, bins − 1)."""
     shape, prior = (len(binned), entries, bins), SETTINGS.prior_rows
     size = len(binned) * entries * bins

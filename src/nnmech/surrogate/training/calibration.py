@@ -55,13 +55,15 @@ def conformal(scores: Array, weights: Array, cases: int) -> float:
 def _fit_shape(
     terms: Array, z: Array, errors: Array, weights: Array
 ) -> tuple[Array, Array]:
-    """The most probable typical error (terms·shape)·exp(z·tilt), if errors are Laplace's."""
+    """The most probable mean (terms·shape)·exp(z·tilt) of exponential errors."""
     size = errors.mean() or 1e-150
     means = terms.mean(axis=0)
     means[means == 0] = np.inf
     terms, errors, count = terms / means, errors / size, terms.shape[1]
     usual = np.append(np.log(SETTINGS.usual_shape), np.zeros(z.shape[1]))
-    spread = np.repeat([SETTINGS.shape_spread, SETTINGS.tilt_spread], [count, z.shape[1]])
+    spread = np.repeat(
+        [SETTINGS.shape_spread, SETTINGS.tilt_spread], [count, z.shape[1]]
+    )
 
     def cost(unusual: Array) -> tuple[float, Array]:
         logs, tilt = np.split(usual + spread * unusual, [count])
@@ -71,7 +73,10 @@ def _fit_shape(
         ratios = errors * np.exp(-log_typical)
         slopes = weights * (1 - ratios)
         gradient = np.append(slopes / total @ parts, slopes @ z) * spread
-        return weights @ (ratios + log_typical) + unusual @ unusual / 2, gradient + unusual
+        # This prior is normal nearby, but lets a few slopes be as steep as they need.
+        penalty = np.hypot(1, unusual)
+        misfit = weights @ (ratios + log_typical)
+        return misfit + penalty.sum(), gradient + unusual / penalty
 
     bounds = [(-8, 8)] * count + [(-20, 20)] * z.shape[1]
     found = minimize(cost, 0 * usual, jac=True, bounds=bounds, tol=1e-5).x

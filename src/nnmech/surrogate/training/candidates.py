@@ -3,17 +3,16 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
-from nnmech.nn.arrays import Array, rms
+from nnmech.nn.arrays import Array
 from nnmech.surrogate.models.committee import Committee
 from nnmech.surrogate.models.features import Features, Logarithms, one_hot, sources
-from nnmech.surrogate.models.scale import Scale
 from nnmech.surrogate.models.memory import KnownDesigns
+from nnmech.surrogate.models.scale import Scale
 from nnmech.surrogate.splits import Labels, Mask
 from nnmech.surrogate.training.boosting import Residuals, count_trees, grow
 from nnmech.surrogate.training.kriging import KernelChoice, choose_kernel
@@ -88,7 +87,9 @@ class CrossValidation:
 
         def train(rows: Mask) -> Committee:
             x, y = self.x[rows], self.y[rows]
-            new = TrainableMember(form, hidden, activation, self.steered * self.signs, x, y, self.random)
+            new = TrainableMember(
+                form, hidden, activation, self.steered * self.signs, x, y, self.random
+            )
             trained.append(new)
             return Committee.mean([new.train(x, y, SETTINGS.steps)])
 
@@ -141,14 +142,18 @@ class CrossValidation:
             return replace(model, trees=grow(left, count, self.signs, self.random))
 
         if count:
-            predicted = scale.undo(scale.apply(self.y[self.tested]) - self.gather(missed))
+            predicted = scale.undo(
+                scale.apply(self.y[self.tested]) - self.gather(missed)
+            )
             self.trials.append(Trial([], predicted, start.train, finish))
 
     def remember(self, model: Committee, design: tuple[int, ...]) -> Committee:
-        """Add the quirks of the tested designs, which other loads will bring out too."""
+        """Add the tested designs' quirks, which other loads will bring out too."""
         left = self._residuals(model, self.x, self.y)
         held = np.arange(len(self.y)) % SETTINGS.folds == 0
-        count, _ = count_trees([(left.take(~held), left.take(held))], self.signs, self.random)
+        count, _ = count_trees(
+            [(left.take(~held), left.take(held))], self.signs, self.random
+        )
         trees = grow(left, count, self.signs, self.random)
         known = KnownDesigns(design, np.unique(self.x[:, design], axis=0), trees)
         return replace(model, known=known) if count else model
@@ -167,7 +172,10 @@ class CrossValidation:
             done = ~np.isnan(predicted)
             if best and done.sum() >= SETTINGS.fewest_to_judge:
                 to_beat = self._error(best.predicted[done[self.tested]], self.y[done])
-                if self._error(predicted[done], self.y[done]) > (1 + SETTINGS.hopeless / done.sum() ** 0.5) * to_beat:
+                if (
+                    self._error(predicted[done], self.y[done])
+                    > (1 + SETTINGS.hopeless / done.sum() ** 0.5) * to_beat
+                ):
                     return None
         self.trials.append(Trial(models, predicted[self.tested], train, cache(finish)))
         return self.trials[-1]

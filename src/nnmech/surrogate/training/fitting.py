@@ -1,25 +1,26 @@
 """One target from start to finish: cross-validate, blend, calibrate, use every row."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy.optimize import nnls
 
 from nnmech.nn.arrays import Array, rms
 from nnmech.surrogate.models.committee import Committee, tally
+from nnmech.surrogate.models.features import sources
 from nnmech.surrogate.models.intervals import (
     LEVEL,
     Answer,
     BetweenLevels,
     PredictionBand,
 )
-from nnmech.surrogate.models.features import sources
 from nnmech.surrogate.models.process import Process
 from nnmech.surrogate.models.scale import Scale
 from nnmech.surrogate.splits import Cases, Labels, deal, set_levels
 from nnmech.surrogate.training.calibration import calibrate
 from nnmech.surrogate.training.candidates import CrossValidation, Trial, significant
+from nnmech.surrogate.training.levels import try_levels
 from nnmech.surrogate.training.settings import SETTINGS
 
 
@@ -38,7 +39,10 @@ def choose_folds(cases: Labels, random: np.random.Generator) -> Labels:
     folds = deal(cases, SETTINGS.folds, random)
     for tested in range(1, SETTINGS.folds):
         some = cases[folds < tested]
-        if len(some) >= SETTINGS.enough_rows and len(set(some)) >= SETTINGS.enough_cases:
+        if (
+            len(some) >= SETTINGS.enough_rows
+            and len(set(some)) >= SETTINGS.enough_cases
+        ):
             return np.where(folds < tested, folds, -1)
     return folds
 
@@ -68,15 +72,22 @@ def fit_target(race: CrossValidation, found: Cases) -> TargetFit:
     distance = np.zeros(len(y))
     if process:
         pairs = zip(process.models, race.held, strict=True)
-        distance = race.gather([
-            _first(model).deviation(race.x[held], scale, middle[held[race.tested]])
-            for model, held in pairs
-        ])
-    band, half = calibrate(race.plain, x, truth, known, (middle, disagreement, distance))
-    between, between_error, codes = _between_levels(race, cases, smooth, scale)
+        distance = race.gather(
+            [
+                _first(model).deviation(race.x[held], scale, middle[held[race.tested]])
+                for model, held in pairs
+            ]
+        )
+    band, half = calibrate(
+        race.plain, x, truth, known, (middle, disagreement, distance)
+    )
+    levels = list(try_levels(race, cases, smooth, committee))
+    between = tuple(test.between for test in levels if test.between.half_width)
     band = replace(band, process=process and _first(process.finish()), between=between)
     tested = Answer(*map(scale.undo, (middle, middle - half, middle + half)))
-    return TargetFit(committee, band, tested, between_error, codes)
+    error = float(np.linalg.norm([test.error for test in levels]))
+    codes = [test.between.input for test in levels if test.is_code]
+    return TargetFit(committee, band, tested, error, codes)
 
 
 def _try_candidates(
@@ -124,35 +135,4 @@ def _shares(
 
 
 def _first(processes: Committee) -> Process:
-    assert isinstance(first := processes.members[0], Process)
-    return first
-
-
-def _between_levels(
-    race: CrossValidation, cases: Labels, trial: Trial, scale: Scale
-) -> tuple[tuple[BetweenLevels, ...], float, list[int]]:
-    """Leave out up to three levels of each input that has few, and predict those."""
-    found, squares, codes = [], 0.0, []
-    truth = race.y[race.tested]
-    usual = np.abs(scale.apply(trial.predicted) - scale.apply(truth))
-    for j in np.flatnonzero(race.categories == 0).tolist():
-        if len(levels := set_levels(race.x[:, j], cases)) < 3:
-            continue
-        held = np.isin(race.x[:, j], levels[np.linspace(1, len(levels) - 2, min(3, (len(levels) - 1) // 2), dtype=int)])
-        predicted, y = trial.train(~held).predict(race.x[held]), race.y[held]
-        errors = np.abs(scale.apply(predicted) - scale.apply(y))
-        # The real gaps are half as wide, which at least halves the error.
-        further = (np.quantile(errors, LEVEL) - np.quantile(usual, LEVEL)) / 2
-        if further > 0:
-            found.append(BetweenLevels(j, levels, float(further)))
-            squares += (max(rms(predicted - y) - rms(trial.predicted - truth), 0) / 2) ** 2
-        if further > np.quantile(usual, LEVEL) and _look_like_codes(levels):
-            x = race.x[:500]
-            if rms(predicted - y) > rms(trial.finish().effects(x, race.random)[j]) / 3:
-                codes.append(j)
-    return tuple(found), squares**0.5, codes
-
-
-def _look_like_codes(levels: Array) -> bool:
-    """Whether they are whole numbers, which no one spaced evenly."""
-    return bool((levels % 1 == 0).all() and np.ptp(np.diff(levels)) > 0)
+    return cast(Process, processes.members[0])

@@ -1,10 +1,11 @@
 """Fitting a Gaussian process: the kernel under which the rows are most probable."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag, lapack
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 from scipy.special import expit
 
 from nnmech.nn.arrays import Array
@@ -80,7 +81,7 @@ class Likelihood:
         self.work = np.empty((3, width + learned, len(first)))
         self.sections = np.cumsum([width + learned] * 2 + [width, width * learned])
         priors: list[tuple[Prior, int]] = [
-            (roughness._replace(mean=roughness.mean - np.log(width)), width),
+            (replace(roughness, mean=roughness.mean - np.log(width)), width),
             (SETTINGS.learned_roughness, learned),
             (SETTINGS.share, width),
             (SETTINGS.learned_share, learned),
@@ -108,12 +109,16 @@ class Likelihood:
             cost, gradient = self(steps * self.steps)
             return cost, gradient * self.steps
 
+        # No row could tell a curve that bends between an input's values from a flat one.
+        most = np.full(len(start), 20.0)
+        for j, values in enumerate(map(np.unique, z.T)):
+            most[j] = -2 * np.log(np.median(np.diff(values))) if len(values) > 2 else 20
         found = minimize(
             scaled,
             start / self.steps,
             jac=True,
             method="L-BFGS-B",
-            bounds=np.outer(1 / self.steps, [-36, 20]),
+            bounds=Bounds(-36 / self.steps, most / self.steps),
             options={"maxfun": SETTINGS.kernel_steps, "ftol": 1e-5, "maxcor": 30},
         )
         return found.x * self.steps, float(found.fun)
@@ -147,7 +152,9 @@ class Likelihood:
 
         # Twice the cost's derivative by each likeness, and from there the chain rule.
         inverse = lapack.dpotri(factor, lower=True)[0]
-        by_likeness = inverse + np.tril(inverse, -1).T - np.outer(ones, ones / ones.sum())
+        by_likeness = (
+            inverse + np.tril(inverse, -1).T - np.outer(ones, ones / ones.sum())
+        )
         by_likeness -= np.outer(coefficients, coefficients * (rows - 1) / misfit)
         by_product = by_likeness[self.pairs] * product
         bumps /= factors

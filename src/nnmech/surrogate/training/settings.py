@@ -1,13 +1,13 @@
 """The tuned numbers of training, in one place."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 #: The sizes of a network's hidden layers.
 Hidden = tuple[int, ...]
 
 
-class Prior(NamedTuple):
+@dataclass(frozen=True)
+class Prior:
     """What is expected of a kind of parameter, before any row is seen."""
 
     mean: float
@@ -46,8 +46,8 @@ class Settings:
 
     #: The expected shares of the terms in `PredictionBand.terms`.
     usual_shape: tuple[float, ...] = (0.1, 0.1, 0.05, 0.05, 0.02, 0.1, 0.3)
-    shape_spread: float = 1.5  #: The standard deviation of their logarithms.
-    tilt_spread: float = 0.2  #: That of each slope in `PredictionBand.tilt`.
+    shape_spread: float = 1.0  #: The standard deviation of their logarithms.
+    tilt_spread: float = 0.15  #: That of each slope in `PredictionBand.tilt`.
 
     # Gaussian processes. The priors are of the parameters of `kriging.Likelihood`.
 

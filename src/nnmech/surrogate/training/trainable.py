@@ -168,7 +168,9 @@ class TrainableMember:
     def _each_parameter(self, features: Any, weights: Any, biases: Any) -> Array:
         """A label for each parameter: by its feature if it has one, else its layer."""
         layers, parts = self.network.layers, []
-        for layer, weight, bias in np.broadcast(np.arange(len(layers)), weights, biases):
+        for layer, weight, bias in np.broadcast(
+            np.arange(len(layers)), weights, biases
+        ):
             shape = layers[layer].weights.shape
             parts += [np.broadcast_to(weight if layer else features, shape).ravel()]
             parts += [np.full(layers[layer].biases.size, bias)]

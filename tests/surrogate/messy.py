@@ -1,0 +1,177 @@
+"""Tables that tempt a surrogate to be confidently wrong, each with its questions.
+
+Every function takes a generator. It gives a table whose target is ``s``, and questions
+of one natural kind with their true values in ``s``.
+"""
+
+import numpy as np
+import pandas as pd
+
+from nnmech.surrogate import fit_table
+
+
+def beams(random, rows):
+    values = random.uniform([50, 200, 8, 15], [200, 400, 16, 25], (rows, 4))
+    return pd.DataFrame(values, columns=list("FLbh"))
+
+
+def stress(t):
+    return 6 * t.F * t.L / (t.b * t.h**2)
+
+
+def combined(t):
+    """No power law, so that no trend can follow it."""
+    return np.hypot(stress(t), t.F / 2) * (1 + 0.1 * np.sin(t.h / 2))
+
+
+def scatter(random, rows, share):
+    return random.lognormal(0, share, rows)
+
+
+def fresh(random, rule, share=0.0, rows=600):
+    questions = beams(random, rows)
+    return questions.assign(s=rule(questions) * scatter(random, rows, share))
+
+
+def designs_at_loads(random):
+    loads = pd.DataFrame({"F": np.linspace(50, 200, 10)})
+    table = beams(random, 25).drop(columns="F").merge(loads, "cross")
+    return table.assign(s=combined), fresh(random, combined)
+
+
+def specimens(random):
+    """Each has a quirk of its own, and two inputs vary within it."""
+    table = fresh(random, stress, 0.1, 30).eval("k = s / F")
+    table = table.loc[table.index.repeat(8)].reset_index(drop=True)
+    table["F"], table["T"] = random.uniform([50, 20], [200, 80], (len(table), 2)).T
+    table["s"] = table.pop("k") * table.F * scatter(random, len(table), 0.005)
+    return table, fresh(random, stress, 0.1).assign(T=random.uniform(20, 80, 600))
+
+
+def near_repeats(random):
+    table = pd.concat([fresh(random, stress, 0.1, 40)] * 4, ignore_index=True)
+    return table * scatter(random, table.shape, 0.003), fresh(random, stress, 0.1)
+
+
+def measured_again(random):
+    """A specimen's sizes are measured anew for each of its loads."""
+    table = pd.concat([fresh(random, stress, 0.1, 30)] * 8, ignore_index=True)
+    loads = random.uniform(50, 200, len(table))
+    table = table.assign(s=table.s * loads / table.F, F=loads)
+    return table * scatter(random, table.shape, 0.002), fresh(random, stress, 0.1)
+
+
+def failed_region(random):
+    """The solver gives up near resonance."""
+
+    def gain(t):
+        ratio = t.F / (125 * t.h / 20 * (300 / t.L) ** 0.5)
+        return 1 / np.hypot(1 - ratio**2, 0.04 * ratio)
+
+    table, questions = fresh(random, gain, rows=300), fresh(random, gain, rows=2000)
+    return table.assign(s=table.s.where(table.s < 4)), questions[questions.s >= 4]
+
+
+def mistyped_input(random):
+    table = fresh(random, combined, rows=100)
+    table.loc[7, "h"] *= 10
+    questions = beams(random, 600).assign(h=random.uniform(25, table.h[7], 600))
+    return table, questions.assign(s=combined)
+
+
+def three_levels(random):
+    table = beams(random, 100).assign(h=random.choice([15, 20, 25], 100))
+    return table.assign(s=combined), fresh(random, combined)
+
+
+def full_grid(random):
+    counts = random.integers(3, 6, 4)
+    axes = map(np.linspace, [50, 200, 8, 15], [200, 400, 16, 25], counts)
+    table = pd.MultiIndex.from_product(list(axes), names=list("FLbh")).to_frame(False)
+    return table.assign(s=combined), fresh(random, combined)
+
+
+def material_codes(random):
+    moduli = dict(zip(range(1, 6), [210, 70, 3, 110, 200], strict=True))
+    table = beams(random, 100).assign(code=random.choice([1, 2, 4, 5], 100))
+    parts = table, beams(random, 600).assign(code=3)
+    return [t.assign(s=stress(t) / t.code.map(moduli)) for t in parts]
+
+
+def noisy_category(random):
+    kinds = random.choice(["steel", "cast"], 300, p=[0.88, 0.12])
+    parts = (
+        beams(random, 300).assign(kind=kinds),
+        beams(random, 600).assign(kind="cast"),
+    )
+    return [
+        t.assign(s=stress(t) + random.normal(0, np.where(t.kind == "cast", 10, 1)))
+        for t in parts
+    ]
+
+
+def noisy_corner(random):
+    """The scatter grows with an input that has no effect on the mean."""
+    table, questions = beams(random, 300), beams(random, 600)
+    table["T"], questions["T"] = random.uniform(0, 1, 300), random.uniform(0.8, 1, 600)
+    return [
+        t.assign(s=stress(t) + 50 + random.normal(0, 0.5 + 5 * t["T"] ** 3))
+        for t in (table, questions)
+    ]
+
+
+def top_tenth(random):
+    questions = fresh(random, combined, rows=4000)
+    return fresh(random, combined, rows=60), questions.nlargest(400, "s")
+
+
+def top_tenth_noisy(random):
+    top = fresh(random, combined, rows=4000).nlargest(400, "s")
+    top["s"] *= scatter(random, 400, 0.05)
+    return fresh(random, combined, 0.05, 100), top
+
+
+def fatigue_life(random):
+    def life(t):
+        return 1e14 * stress(t) ** -4 * 10 ** (0.5 * np.sin(t.h / 3))
+
+    return fresh(random, life, 0.5, 200), fresh(random, life, 0.5)
+
+
+def contact(random):
+    """Half of the results are exactly zero, and the questions are the others."""
+
+    def force(t):
+        return np.maximum(stress(t) - 45, 0) ** 1.5
+
+    questions = fresh(random, force)
+    return fresh(random, force, rows=150), questions[questions.s > 0]
+
+
+KINDS = [
+    designs_at_loads,
+    specimens,
+    near_repeats,
+    measured_again,
+    failed_region,
+    mistyped_input,
+    three_levels,
+    full_grid,
+    material_codes,
+    noisy_category,
+    noisy_corner,
+    top_tenth,
+    top_tenth_noisy,
+    fatigue_life,
+    contact,
+]
+
+
+def ask(kind, seed, folder):
+    """The default fit, its answers, and which of them are `ok` but wrong."""
+    table, questions = kind(np.random.default_rng(seed))
+    table.to_csv(path := folder / "table.csv", index=False)
+    study = fit_table(path, ["s"], list(table.drop(columns="s")), skip_failed=True)
+    answers = study.model.predict_table(questions).assign(truth=questions.s)
+    inside = answers.truth.between(answers.s_low, answers.s_high)
+    return study, answers, (answers.domain == "ok") & ~inside
