@@ -109,7 +109,7 @@ def _designs(x: Array) -> Iterator[tuple[Labels, list[int]]]:
 def _near_repeats(x: Array) -> Iterator[Labels]:
     """Clusters of rows that nearly agree in all inputs, or in all but one or two."""
     random = np.random.default_rng(0)
-    points = x / x.std(axis=0)
+    points, found = x / x.std(axis=0), len(x)
     for _ in range(min(3, x.shape[1] - 1) if len(x) > FEWEST_CASES else 0):
         some = random.permutation(len(x))[:300]
         shuffled = random.permuted(points, axis=0)
@@ -119,12 +119,12 @@ def _near_repeats(x: Array) -> Iterator[Labels]:
             reach = float(np.quantile(by_chance, share))
             if np.mean(apart[:, 1] < reach) > share + 0.2:
                 clusters, wider = (_clusters(points, k * reach) for k in (1, 1.5))
+                most = min(found, _count(_clusters(shuffled, reach)))
                 # Rows along a curve are close too, but no gaps part them.
-                if _count(wider) > 0.7 * _count(clusters) and _clearly_fewer(
-                    _count(clusters), _count(_clusters(shuffled, reach))
-                ):
+                parted = _count(wider) > 0.7 * (count := _count(clusters))
+                if parted and _clearly_fewer(count, most):
                     yield clusters
-                    return
+                    found = count
         moves = np.abs(points[nearest[:, 1]] - points[some]).mean(axis=0)
         points = np.delete(points, moves.argmax(), axis=1)
 

@@ -95,24 +95,34 @@ def _try_candidates(
 ) -> tuple[Trial | None, Trial | None, Trial, Scale]:
     """The best trend, the processes, the best smooth model of all, and its scale."""
     rows, steered = len(race.y), race.steered
-    trends = [race.network(form, (), "identity") for form in race.forms]
-    process = None if steered else race.processes()
-    shallow = {
-        number: race.network(form, SETTINGS.shallow_layers, "softplus")
-        for number, form in enumerate(race.forms)
-    }
-    form = race.forms[min(shallow, key=lambda k: race.error(shallow[k] or trends[k]))]
-    for fewest_rows, hidden, activation in SETTINGS.deep_networks:
-        if rows >= fewest_rows:
-            # Swish dips before it rises, so no signs of the weights could steer it.
-            race.network(form, hidden, "tanh" if steered else activation)
+    trends: list[Trial | None] = []
+    process = None
+    if steered or rows > SETTINGS.few_rows:
+        trends = [race.network(form, (), "identity") for form in race.forms]
+    if not steered:
+        process = race.processes()
+    if trends:
+        _try_networks(race, trends)
     smooth = min(race.trials, key=race.error)
     truth = race.y[race.tested]
     scale = min(race.scales, key=lambda scale: scale.error(smooth.predicted, truth))
     if rows >= SETTINGS.fewest_tree_rows:
         for share in 0, 1:
             race.trees(smooth, share, scale)
-    return min(trends, key=race.error), process, smooth, scale
+    return min(trends, key=race.error, default=None), process, smooth, scale
+
+
+def _try_networks(race: CrossValidation, trends: list[Trial | None]) -> None:
+    """A shallow network in each form, and deeper ones in the form that does best."""
+    errors = [
+        race.error(race.network(form, SETTINGS.shallow_layers, "softplus") or trend)
+        for form, trend in zip(race.forms, trends, strict=True)
+    ]
+    for fewest_rows, hidden, activation in SETTINGS.deep_networks:
+        if len(race.y) >= fewest_rows:
+            # Swish dips before it rises, so no signs of the weights could steer it.
+            kind = "tanh" if race.steered else activation
+            race.network(race.forms[np.argmin(errors)], hidden, kind)
 
 
 def _shares(

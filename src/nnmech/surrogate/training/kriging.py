@@ -92,7 +92,12 @@ class Likelihood:
         self.usual = np.concatenate([np.full(n, prior.mean) for prior, n in priors])
         self.steps = np.concatenate([np.full(n, prior.step) for prior, n in priors])
         spreads = (p.each**2 * np.eye(n) + p.common**2 for p, n in priors if n)
-        self.precision = block_diag(*map(np.linalg.inv, spreads))
+        covariance = block_diag(*spreads)
+        # An input that matters much tends to be steep and curved alike.
+        own = np.add.outer([0, *self.sections[:2]], np.arange(width))
+        together = np.outer(SETTINGS.importance, SETTINGS.importance)
+        covariance[own[:, None], own] += together[..., None]
+        self.precision = np.linalg.inv(covariance)
 
     def maximise(self, random: np.random.Generator) -> tuple[Array, float]:
         """The best parameters, and their cost."""

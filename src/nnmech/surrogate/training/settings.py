@@ -37,6 +37,8 @@ class Settings:
 
     # The committee.
 
+    #: So few rows cannot rank candidates, and the Gaussian processes stand alone.
+    few_rows: int = 40
     halves: int = 40  #: The random halves of the cases over which shares are averaged.
     least_share: float = 0.02
     #: A trend stands alone if its error is within this multiple of the committee's.
@@ -57,9 +59,11 @@ class Settings:
     learned_directions: int = 2
     direction_cost: float = 1.5  #: Added to the cost for each of their weights.
     temperature: float = 3.0  #: Divides the costs, so that close rivals share.
-    roughness: Prior = Prior(0, 1.5, 3)
+    roughness: Prior = Prior(0, 1.2, 3)
+    #: The standard deviations that one input's roughness, share and slope have in common.
+    importance: tuple[float, float, float] = (0, 2, 2)
     learned_roughness: Prior = Prior(-0.5, 1.5)
-    share: Prior = Prior(1, 1.5, 3)
+    share: Prior = Prior(1, 1, 3)
     learned_share: Prior = Prior(0, 1.5)
     slope: Prior = Prior(-4, 1.2, 5)
     direction: Prior = Prior(0, 0.3, step=0.1)
