@@ -17,11 +17,11 @@ _BLOCK = 128
 
 @dataclass(frozen=True)
 class Kernel:
-    """The likeness of two rows a and b: 1 + Σ slopes·a·b + Π (1 − s + s·exp(−d²)).
+    """The likeness of two rows a and b: 1 + Σ slopes·a·b + Π (1 − s + s / (1 + d²)).
 
     The product has a factor for each direction, along which the rows lie d apart. With
-    every share s at 1 it is the usual squared exponential of Kriging. Small shares make
-    it a sum of one curve for each direction, which far fewer rows can settle.
+    every share s at 1, all directions interact, as in ordinary Kriging. Small shares
+    make it a sum of one curve for each direction, which far fewer rows can settle.
     """
 
     directions: Array  #: Shape (features, directions); longer where the curve is rough.
@@ -33,9 +33,9 @@ class Kernel:
         along = (self.directions.T @ rows.T for rows in (a, b))
         for here, there, share in zip(*along, self.shares, strict=True):
             factor = np.subtract.outer(here, there)
-            factor *= -factor
-            np.exp(factor, out=factor)
-            factor *= share
+            factor *= factor
+            factor += 1
+            np.divide(share, factor, out=factor)
             factor += 1 - share
             product *= factor
         product += (a * self.slopes) @ b.T + 1

@@ -141,8 +141,7 @@ class Likelihood:
         shares = kernel.shares[:, None]
         along, bumps, factors = self.work
         np.matmul(kernel.directions.T, self.apart, out=along)
-        np.exp(np.negative(np.square(along, out=bumps), out=bumps), out=bumps)
-        bumps *= shares
+        np.divide(shares, np.add(np.square(along, out=bumps), 1, out=bumps), out=bumps)
         np.add(bumps, 1 - shares, out=factors)
         product = factors.prod(axis=0)
         likeness = (z * kernel.slopes) @ z.T + 1
@@ -162,11 +161,11 @@ class Likelihood:
         )
         by_likeness -= np.outer(coefficients, coefficients * (rows - 1) / misfit)
         by_product = by_likeness[self.pairs] * product
-        bumps /= factors
-        by_shares = bumps @ by_product - kernel.shares * by_product.sum()
-        bumps *= along
-        bumps *= by_product
-        by_directions = -2 * (self.apart @ bumps.T)
+        parts = np.divide(bumps, factors, out=factors)
+        by_shares = parts @ by_product - kernel.shares * by_product.sum()
+        for factor in along, bumps, by_product:
+            parts *= factor
+        by_directions = -2 * (self.apart @ parts.T) / kernel.shares
         lengths = np.exp(parameters[: len(shares)] / 2)
         gradient = [
             np.sum(by_directions * kernel.directions, axis=0) / 2,

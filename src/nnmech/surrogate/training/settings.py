@@ -59,10 +59,10 @@ class Settings:
     learned_directions: int = 2
     direction_cost: float = 1.5  #: Added to the cost for each of their weights.
     temperature: float = 3.0  #: Divides the costs, so that close rivals share.
-    roughness: Prior = Prior(0, 1.2, 3)
+    roughness: Prior = Prior(-1, 1.2, 3)
     #: The standard deviations that one input's roughness, share and slope have in common.
     importance: tuple[float, float, float] = (0, 2, 2)
-    learned_roughness: Prior = Prior(-0.5, 1.5)
+    learned_roughness: Prior = Prior(-1, 1.5)
     share: Prior = Prior(1, 1, 3)
     learned_share: Prior = Prior(0, 1.5)
     slope: Prior = Prior(-4, 1.2, 5)
