@@ -131,8 +131,7 @@ def _describe_cases(columns: Sequence[Column], evidence: Evidence) -> list[str]:
     labels, design = evidence.cases
     if (count := labels.max() + 1) == len(labels):
         return []
-    shared = f"share {quoted(columns[j].name for j in design)}, " if design else ""
-    return [
-        f"{len(labels):,} rows make {count:,} cases, as rows count once if they "
-        f"{shared}belong to one group, or repeat each other or nearly so"
-    ]
+    how = "belong to one group, or repeat each other or nearly so"
+    if design:
+        how = f"share a design: {quoted(columns[j].name for j in design)}"
+    return [f"{len(labels):,} rows make {count:,} cases, because some {how}"]

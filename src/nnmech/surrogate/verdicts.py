@@ -131,13 +131,13 @@ class Score:
     def __str__(self) -> str:
         unit = f" {self.target.unit}".rstrip()
         worst = np.abs(self.predicted - self.truth).max()
-        sizes = (
-            f"off by {digits(self.rmse)}{unit} (RMSE), and at worst by "
-            f"{digits(worst)}{unit}"
-        )
-        relative = self._relative_error()
+        relative, typical = self._relative_error(), f"off by {digits(self.rmse)}{unit}"
         if self.between_levels > 0.7 * self.rmse:
-            relative += " at the inputs' set levels; between them the error is larger"
+            return (
+                f"Between the set levels of the inputs, where no row could test it, it "
+                f"may typically be {typical} (RMSE). At those levels, {relative.lower()}"
+            )
+        sizes = f"{typical} (RMSE), and at worst by {digits(worst)}{unit}"
         if self.spans_decades:
             return (
                 f"{relative}. The values span decades; counted in units, "

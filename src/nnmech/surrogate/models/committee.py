@@ -1,6 +1,6 @@
 """The finished model of one target."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Self
@@ -43,11 +43,10 @@ class Committee:
 
     def vote(self, x: Array) -> tuple[Array, Array]:
         """On the scale: the prediction, and how far the members differ from it."""
-        votes = np.empty((len(self.members), len(x)))
-        for rows in blocks(len(x), 2048):
-            votes[:, rows] = [
-                self.scale.apply(m.predict(x[rows])) for m in self.members
-            ]
+        votes = np.zeros((len(self.members), len(x)))
+        for k in np.flatnonzero(self.weights):
+            for rows in blocks(len(x), 2048):
+                votes[k, rows] = self.scale.apply(self.members[k].predict(x[rows]))
         total, disagreement = tally(votes, self.weights[:, None])
         if len(self.trees.entries) or self.known:
             features = one_hot(x, self.features.categories)
@@ -69,18 +68,18 @@ class Committee:
         for member, weight in zip(self.members, share * self.weights, strict=True):
             if isinstance(member, Committee):
                 yield from member.parts(weight)
-            else:
+            elif weight:
                 yield _describe(member), weight
         if len(self.trees.entries):
-            yield f"{len(self.trees.entries)} look-up tables for steps", 0.0
+            yield "look-up tables for steps", share * max(1 - self.weights.sum(), 0)
 
     def __str__(self) -> str:
-        shares = Counter[str]()
+        shares: dict[str, float] = defaultdict(float)
         for name, share in self.parts():
-            shares[name] += round(100 * share)
+            shares[name] += share
         return "; ".join(
-            f"{share}% {name}" if 0 < share < 100 else name
-            for name, share in shares.most_common()
+            f"{share:.0%} {name}" if 0.005 < share < 0.995 else name
+            for name, share in sorted(shares.items(), key=lambda part: -part[1])
         )
 
 

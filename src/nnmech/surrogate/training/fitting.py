@@ -10,14 +10,12 @@ from nnmech.nn.arrays import Array, rms
 from nnmech.surrogate.models.committee import Committee, tally
 from nnmech.surrogate.models.features import sources
 from nnmech.surrogate.models.intervals import (
-    LEVEL,
     Answer,
-    BetweenLevels,
     PredictionBand,
 )
 from nnmech.surrogate.models.process import Process
 from nnmech.surrogate.models.scale import Scale
-from nnmech.surrogate.splits import Cases, Labels, deal, set_levels
+from nnmech.surrogate.splits import Cases, Labels, deal
 from nnmech.surrogate.training.calibration import calibrate
 from nnmech.surrogate.training.candidates import CrossValidation, Trial, significant
 from nnmech.surrogate.training.levels import try_levels
