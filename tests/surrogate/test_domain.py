@@ -71,7 +71,7 @@ def test_a_filled_box_keeps_its_fresh_points_and_corners(rows, inputs):
 def test_a_box_filled_in_other_ways_keeps_them_too():
     random = np.random.default_rng(0)
     fresh = np.vstack([random.random((3000, 3)), list(product([0, 1], repeat=3))])
-    for levels in 2, 3, 7:
+    for levels in 3, 7:
         grid = np.array(list(product(np.linspace(0, 1, levels), repeat=3)))
         assert domain_of(grid).contains(fresh).all()
     assert domain_of(1000 ** random.random((600, 3))).contains(1000**fresh).all()
@@ -130,3 +130,32 @@ def test_a_category_that_was_only_tried_with_small_loads():
 def test_a_constant_input_must_keep_its_value():
     x = np.column_stack([np.linspace(0, 1, 50), np.full(50, 210e3)])
     assert holds(domain_of(x), [0.5, 210e3], [0.5, 209e3]) == [True, False]
+
+
+def test_nothing_is_known_between_two_levels():
+    x = np.array(list(product([10, 20], np.linspace(0, 1, 9))))
+    rows = [10, 0.3], [10.001, 0.3], [15, 0.3]
+    assert holds(domain_of(x), *rows) == [True, True, False]
+
+
+@pytest.mark.parametrize("slip", [10, 0.1, -1])
+@pytest.mark.parametrize("levels", [False, True])
+def test_one_mistyped_value_does_not_widen_a_range(slip, levels):
+    random = np.random.default_rng(0)
+    x = random.uniform(20, 25, (60, 2))
+    x[:, 0] = x[:, 0].round() if levels else x[:, 0]
+    x[7, 0] *= slip
+    domain, middle = domain_of(x), (x[7, 0] + 22) / 2
+    assert holds(domain, [22, 22], [middle, 22], [18, 22], [27, 22]) == [1, 0, 0, 0]
+    (hole,) = domain.holes
+    assert np.flatnonzero(hole.strays(x)).tolist() == [7]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_no_training_row_is_refused_and_none_needs_an_exception(seed):
+    random = np.random.default_rng(seed)
+    family = random.integers(3, size=(150, 1))
+    x = random.lognormal(0, 2, (150, 6)) * 10.0 ** random.integers(-8, 8, 6)
+    x *= random.choice([-1, 1], 6) * (random.random(x.shape) < random.random(6) + 0.3)
+    x[:, :2] = random.choice([0, 30, 540, 930], (3, 2))[family[:, 0]]
+    assert domain_of(x).contains(x).all()

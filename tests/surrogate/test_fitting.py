@@ -1,21 +1,20 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF, ConstantKernel
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from nnmech import nn
-from nnmech.surrogate import Surrogate
+from nnmech.surrogate import Surrogate, building, falls_with, rises_with
 from nnmech.surrogate.models.features import Features, Logarithms
-from nnmech.surrogate.splits import deal, hold_back, label_cases
-from nnmech.surrogate.training import fitting, selection
-from nnmech.surrogate.training.settings import SETTINGS
-from nnmech.surrogate.training.trainable import Hyperparameters, TrainableMember
+from nnmech.surrogate.training import candidates, kriging, trainable
+from nnmech.surrogate.training.boosting import Residuals, grow
+from nnmech.surrogate.training.settings import Settings
 from tests.benchmarks import made_up_tables
 from tests.surrogate.beams import INPUTS, beams, formula, rmse
 
@@ -23,8 +22,9 @@ from tests.surrogate.beams import INPUTS, beams, formula, rmse
 @parametrize_with_checks([Surrogate(extrapolate=True)])
 def test_scikit_learn_accepts_it(estimator, check, monkeypatch):
     # These checks fit well over a hundred times, and ask nothing of long training.
-    brief = replace(SETTINGS, steps=10, exact_steps=20, pilot_steps=5, trend_steps=2)
-    monkeypatch.setattr(selection, "SETTINGS", brief)
+    brief = Settings(steps=6, finishing_steps=2, kernel_steps=6, most_kernel_rows=40)
+    for module in candidates, kriging:
+        monkeypatch.setattr(module, "SETTINGS", brief)
     check(estimator)
 
 
@@ -41,7 +41,7 @@ def test_noisy_cantilevers_give_back_the_formula():
         table = beams(800, seed)
         model = Surrogate(seed).fit(table[INPUTS], table.stress_MPa)
         errors.append(rmse(model.predict(fresh), formula(fresh)))
-    assert np.mean(errors) <= 0.07
+    assert np.mean(errors) <= 0.04
 
 
 def test_exact_results_over_decades_are_right_in_per_cent():
@@ -95,51 +95,26 @@ def test_intervals_hold_nine_in_ten_at_low_and_at_high_stress(relative):
 def test_too_few_held_back_rows_give_no_interval():
     table = beams(8)
     model = Surrogate().fit(table[INPUTS], table.stress_MPa)
-    with pytest.raises(ValueError, match="at least 9 held-back rows"):
+    with pytest.raises(ValueError, match="at least 9 cases"):
         model.predict_interval(table)
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_no_group_and_no_repeated_row_straddles_a_split(seed):
-    random = np.random.default_rng(seed)
-    x, groups = random.integers(40, size=(120, 2)) * 1.0, random.integers(60, size=120)
-    back = hold_back(label_cases(x, groups), 24, random)
-    assert 0 < back.sum() < len(back)
-    assert not set(groups[back]) & set(groups[~back])
-    assert not set(map(tuple, x[back])) & set(map(tuple, x[~back]))
-    folds = deal(label_cases(x, groups), back, 3, random)
-    assert ((folds >= 0) == back).all()
-    assert pd.Series(folds).groupby(groups).nunique().max() == 1
-
-
-def test_the_choices_are_made_on_whole_groups(monkeypatch):
-    seen = []
-
-    def spy(training, held, *rest):
-        seen.append((set(training.x[:, 1]), set(held.x[:, 1])))
-        return selection.ModelSelector(training, held, *rest)
-
-    monkeypatch.setattr(fitting, "ModelSelector", spy)
-    table = beams(120).assign(length_mm=np.repeat(np.linspace(300, 600, 20), 6))
-    Surrogate().fit(table[INPUTS], formula(table), groups=table.length_mm)
-    ((training, held),) = seen
-    assert len(training) + len(held) == len(training | held) == 20
-
-
-def test_a_long_table_is_chosen_on_a_sample_and_trained_on_the_rest(monkeypatch):
-    monkeypatch.setattr(fitting, "SETTINGS", replace(SETTINGS, most_selection_rows=100))
+def test_a_long_table_is_chosen_on_a_sample_and_trained_on_it_all(monkeypatch):
+    monkeypatch.setattr(building, "SETTINGS", Settings(most_rows=500))
     table, fresh = beams(6000), beams(2000, seed=1)
     model = Surrogate().fit(table[INPUTS], table.stress_MPa)
-    assert rmse(model.predict(fresh), formula(fresh)) < 0.04
+    assert rmse(model.predict(fresh), formula(fresh)) < 0.025
 
 
+@pytest.mark.parametrize("signs", [[0, 0, 0], [1, 0, -1]])
 @pytest.mark.parametrize("logarithmic", [False, True])
-def test_a_members_derivatives_match_finite_differences(logarithmic):
+def test_a_members_derivatives_match_finite_differences(logarithmic, signs):
     random = np.random.default_rng(0)
     x, y = random.uniform(1, 2, (7, 3)), random.uniform(1, 2, 7)
     features = Features.fit(x, np.zeros(3, int), Logarithms.none(3))
-    model = TrainableMember(
-        Hyperparameters(features, logarithmic, 0.0, (4, 3)), x, y, random
+    form = trainable.Form(features, logarithmic, False)
+    model = trainable.TrainableMember(
+        form, (4, 3), "tanh", np.array(signs), x, y, random
     )
     data = random.uniform(0.5, 1, (7, 4)), y[:, None]
     objective, slopes = nn.Objective(model), []
@@ -153,6 +128,99 @@ def test_a_members_derivatives_match_finite_differences(logarithmic):
     assert objective.normal_equations(*data)[1] == pytest.approx(
         slopes, rel=1e-5, abs=1e-7
     )
+
+
+def test_the_likelihood_of_a_kernel_matches_finite_differences():
+    random = np.random.default_rng(0)
+    cost = kriging.Likelihood(random.normal(size=(12, 3)), random.normal(size=12), 2)
+    at = np.append(cost.usual[:-1] + random.normal(0, 0.3, len(cost.usual) - 1), -2)
+    steps = 1e-6 * np.eye(len(at))
+    slopes = [(cost(at + step)[0] - cost(at - step)[0]) / 2e-6 for step in steps]
+    assert cost(at)[1] == pytest.approx(slopes, rel=1e-5, abs=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_on_few_runs_it_beats_a_plain_process_in_logarithms():
+    def fin(rows, seed):
+        low, high = [10, 50, 0.001, 0.02, 30], [100, 400, 0.005, 0.1, 90]
+        x = np.random.default_rng(seed).uniform(low, high, (rows, 5))
+        h, k, t, length, excess = x.T
+        heat = (
+            excess * (2 * h * k * t) ** 0.5 * np.tanh(length * (2 * h / k / t) ** 0.5)
+        )
+        return x, heat
+
+    (x, y), (fresh, truth) = fin(35, 0), fin(500, 1)
+    process = GaussianProcessRegressor(
+        ConstantKernel() * RBF([1] * 5), normalize_y=True
+    )
+    peer = make_pipeline(StandardScaler(), process).fit(np.log(x), np.log(y))
+    ours = Surrogate(extrapolate=True).fit(x, y).predict(fresh)
+    assert rmse(ours, truth) < 0.5 * rmse(np.exp(peer.predict(np.log(fresh))), truth)
+
+
+def test_intervals_widen_away_from_the_rows():
+    x = np.r_[np.linspace(0, 0.4, 10), np.linspace(0.6, 1, 10)][:, None]
+    model = Surrogate().fit(x, np.sin(9 * x[:, 0]))
+    near, far = np.diff(model.predict_interval([[0.2], [0.5]]), axis=0)[0]
+    assert far > 3 * near
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("zeros", [False, True])
+def test_a_target_of_one_sign_keeps_it(sign, zeros):
+    random = np.random.default_rng(0)
+    x = random.uniform(-1, 1, (60, 2))
+    y = np.abs(x[:, 0] + random.normal(0, 0.3, 60)) * (x[:, 1] < 0.5 if zeros else 1)
+    model, asked = Surrogate(extrapolate=True).fit(x, sign * y), 3 * x
+    values = sign * np.array([model.predict(asked), *model.predict_interval(asked)])
+    assert values.min() == 0 if zeros else values.min() > 0
+
+
+def test_a_tested_design_keeps_its_quirk_and_a_new_one_gets_none():
+    random = np.random.default_rng(0)
+    table = beams(30).assign(quirk=random.lognormal(0, 0.1, 30))
+    table = pd.concat([table] * 9).assign(load_N=random.uniform(10, 50, 270))
+    stress, fresh = formula(table) * table.quirk, beams(500, seed=1)
+    model = Surrogate(extrapolate=True).fit(table[INPUTS][30:], stress[30:])
+    assert rmse(model.predict(table[:30]) / stress[:30], 1) < 0.02
+    assert rmse(model.predict(fresh) / formula(fresh), 1) < 0.07
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_stated_rule_steers_a_fit_that_would_break_it(sign):
+    random = np.random.default_rng(0)
+    x, fresh = (
+        pd.DataFrame(random.random((n, 2)), columns=["a", "b"]) for n in (120, 500)
+    )
+
+    def saturating(t):
+        return sign * (3 + np.tanh(8 * t.a - 4) + np.sin(5 * t.b))
+
+    y = saturating(x) + random.normal(0, 0.1, 120)
+    rule = [(rises_with if sign > 0 else falls_with)("a")]
+    free, steered = (Surrogate(0, True, rules).fit(x, y) for rules in ([], rule))
+    assert [m.check_physics(rule)[0].passed for m in (free, steered)] == [False, True]
+    assert rmse(steered.predict(fresh), saturating(fresh)) < 0.07
+
+
+def test_data_that_contradict_a_rule_are_not_bent_to_it():
+    table, rule = beams(60), [rises_with("height_mm")]
+    model = Surrogate(checks=rule).fit(table[INPUTS], table.stress_MPa)
+    assert model.check_physics(rule)[0].share == 1
+
+
+def test_trees_obey_any_signs_whatever_the_data():
+    random = np.random.default_rng(0)
+    x, asked = random.random((2, 300, 3))
+    residuals = Residuals(x, random.normal(size=300), np.ones(300))
+    trees = grow(residuals, 30, np.array([1, -1, 0]), random)
+    rises = [
+        trees.predict(asked + step) - trees.predict(asked) for step in np.eye(3) / 9
+    ]
+    assert rises[0].min() >= -1e-12
+    assert rises[1].max() <= 1e-12
+    assert rises[2].min() < 0 < rises[2].max()
 
 
 @pytest.mark.parametrize("unit", [1e-30, 1e30])

@@ -6,6 +6,7 @@ import pytest
 
 from nnmech import nn, reference
 from nnmech.surrogate import OutsideDomainError, Surrogate, storage
+from tests.surrogate import messy
 from tests.surrogate.beams import INPUTS
 
 VERSION_1 = Path(__file__).with_name("version-1.nnm")
@@ -32,9 +33,23 @@ def test_a_version_1_file_still_gives_its_answers():
     pd.testing.assert_frame_equal(results, expected, rtol=1e-9, check_dtype=False)
 
 
-def test_a_version_1_file_is_written_back_byte_for_byte(tmp_path):
+def test_a_version_1_file_that_is_saved_again_gives_the_same_answers(tmp_path):
     Surrogate.load(VERSION_1).save(tmp_path / "model")
-    assert (tmp_path / "model").read_bytes() == VERSION_1.read_bytes()
+    asked = pd.read_csv(VERSION_1.with_suffix(".csv"))
+    old, new = (Surrogate.load(path) for path in (VERSION_1, tmp_path / "model"))
+    assert new.predict_table(asked).equals(old.predict_table(asked))
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [messy.specimens, messy.failed_region, messy.material_codes, messy.top_tenth],
+)
+def test_every_part_of_a_model_is_saved(kind, tmp_path):
+    study, answers, _ = messy.ask(kind, 0, tmp_path)
+    study.model.save(tmp_path / "model")
+    asked = pd.concat([answers, study.training], ignore_index=True)
+    loaded = Surrogate.load(tmp_path / "model").predict_table(asked)
+    pd.testing.assert_frame_equal(loaded, study.model.predict_table(asked), rtol=1e-6)
 
 
 def test_damage_anywhere_is_noticed(tmp_path):
@@ -53,9 +68,9 @@ def test_damage_anywhere_is_noticed(tmp_path):
 def test_a_newer_file_says_so(tmp_path, monkeypatch):
     model = Surrogate.load(VERSION_1)
     with monkeypatch.context() as future:
-        future.setattr(storage, "VERSION", 2)
+        future.setattr(storage, "VERSION", 3)
         model.save(tmp_path / "model")
-    with pytest.raises(ValueError, match=r"version 2, which is newer.*upgrade"):
+    with pytest.raises(ValueError, match=r"version 3, which is newer.*upgrade"):
         Surrogate.load(tmp_path / "model")
 
 

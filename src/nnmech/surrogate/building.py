@@ -80,7 +80,7 @@ def build(
             np.arange(len(x) + len(failed)) >= len(x),
         )
         tried = Table(columns, both, None, seed)
-        risk = tried.fit(1.0 * outcomes, np.zeros(len(columns)))
+        risk = tried.fit(outcomes.astype(float), np.zeros(len(columns)))
         tested = risk.tested.predicted, outcomes[tried.tested]
         domain = replace(
             domain, failures=Failures.fit(x, failed, risk.committee, *tested)

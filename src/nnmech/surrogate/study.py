@@ -85,14 +85,13 @@ def fit_table(
     tested = evidence.rows[evidence.folds >= 0]
     order, test = tested.argsort(), table.iloc[np.sort(tested)]
     baselines = _linear_regression(columns, x, y, evidence)
-    scores = [
-        Score(
-            target, *(v[order] for v in (truth, *fit.tested, line)), fit.between_error
-        )
-        for target, fit, truth, line in zip(
-            model.targets_, evidence.fits, y[tested].T, baselines.T, strict=True
-        )
-    ]
+    scores = []
+    for j, fit in enumerate(evidence.fits):
+        truth, predicted, low, high, baseline = np.array(
+            [y[tested, j], *fit.tested, baselines[:, j]]
+        )[:, order]
+        parts = truth, predicted, low, high, baseline, fit.between_error
+        scores.append(Score(model.targets_[j], *parts))
     doubts = [
         f'row {some_rows(table.index[strays].tolist())}: "{inputs[hole.input]}" is far '
         "from its value in all other rows. If that is a slip, mend it and fit again"

@@ -62,7 +62,8 @@ class Score:
     def wild(self) -> NDArray[np.bool_]:
         """The rows that miss by several widths of their interval, and by much."""
         beyond = np.maximum(self.low - self.truth, self.truth - self.high)
-        return beyond > np.maximum(3 * (self.high - self.low), self.truth.std() / 2)
+        limit = np.maximum(3 * (self.high - self.low), self.truth.std() / 2)
+        return np.asarray(beyond > limit)
 
     @property
     def covered(self) -> int:
@@ -134,8 +135,8 @@ class Score:
         relative, typical = self._relative_error(), f"off by {digits(self.rmse)}{unit}"
         if self.between_levels > 0.7 * self.rmse:
             return (
-                f"Between the set levels of the inputs, where no row could test it, it "
-                f"may typically be {typical} (RMSE). At those levels, {relative.lower()}"
+                f"Between the set levels of the inputs, which no row tests, it may "
+                f"be {typical} (RMSE). At those levels, {relative.lower()}"
             )
         sizes = f"{typical} (RMSE), and at worst by {digits(worst)}{unit}"
         if self.spans_decades:

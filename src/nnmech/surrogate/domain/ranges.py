@@ -112,12 +112,13 @@ class Domain:
 
     def linked(self) -> list[list[str]]:
         """The sets of inputs that did not vary independently of each other."""
-        sets = dict.fromkeys(rule.inputs for rule in (*self.gaps, *self.collinearities))
+        rules: list[Gap | Collinearity] = [*self.gaps, *self.collinearities]
+        sets = dict.fromkeys(rule.inputs for rule in rules)
         return [[self.columns[j].name for j in inputs] for inputs in sets]
 
     def exclusions(self) -> list[str]:
         """What else is refused within the ranges."""
-        rules = [*self.holes, *filter(None, [self.failures])]
+        rules = (r for r in self._rules() if isinstance(r, Hole | Failures))
         return [self._explain(rule) for rule in rules]
 
     def out_of_holes(self, x: Array) -> Array:

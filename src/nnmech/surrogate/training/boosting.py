@@ -104,11 +104,11 @@ def _ordered(means: Array, counts: Array, signs: Array) -> Array:
     answers = tuple(slice(None, None, -1 if sign < 0 else 1) for sign in signs)
     values, rows = (a.reshape([2] * len(signs))[answers] for a in (means, counts))
     for axis in np.flatnonzero(signs):
-        pooled = np.average(values, axis, rows, keepdims=True)
+        pooled = np.average(values, int(axis), rows, keepdims=True)
         values[...] = np.where(np.diff(values, axis=axis) < 0, pooled, values)
     # Pooling along one axis can spoil another a little. This spoils none.
     for axis in np.flatnonzero(signs):
-        values[...] = np.maximum.accumulate(values, axis)
+        values[...] = np.maximum.accumulate(values, int(axis))
     return means
 
 

@@ -14,7 +14,6 @@ from nnmech.surrogate.models.intervals import (
     PredictionBand,
 )
 from nnmech.surrogate.models.process import Process
-from nnmech.surrogate.models.scale import Scale
 from nnmech.surrogate.splits import Cases, Labels, deal
 from nnmech.surrogate.training.calibration import calibrate
 from nnmech.surrogate.training.candidates import CrossValidation, Trial, significant
@@ -49,7 +48,11 @@ def fit_target(race: CrossValidation, found: Cases) -> TargetFit:
     """Run the race, and make a model of its winners. `found` is of `race.x`."""
     cases, design = found
     x, y, known = race.x[race.tested], race.y[race.tested], cases[race.tested]
-    trend, process, smooth, scale = _try_candidates(race)
+    trend, process = _try_candidates(race)
+    smooth = min(race.trials, key=race.error)
+    scale = min(race.scales, key=lambda scale: scale.error(smooth.predicted, y))
+    for share in (0, 1) if len(race.y) >= SETTINGS.fewest_tree_rows else ():
+        race.trees(smooth, share, scale)
     trials, truth = race.trials, scale.apply(y)
     votes = np.array([scale.apply(trial.predicted) for trial in trials])
     weights = scale.weights(y)
@@ -88,39 +91,32 @@ def fit_target(race: CrossValidation, found: Cases) -> TargetFit:
     return TargetFit(committee, band, tested, error, codes)
 
 
-def _try_candidates(
-    race: CrossValidation,
-) -> tuple[Trial | None, Trial | None, Trial, Scale]:
-    """The best trend, the processes, the best smooth model of all, and its scale."""
-    rows, steered = len(race.y), race.steered
-    trends: list[Trial | None] = []
-    process = None
-    if steered or rows > SETTINGS.few_rows:
-        trends = [race.network(form, (), "identity") for form in race.forms]
-    if not steered:
-        process = race.processes()
-    if trends:
-        _try_networks(race, trends)
-    smooth = min(race.trials, key=race.error)
-    truth = race.y[race.tested]
-    scale = min(race.scales, key=lambda scale: scale.error(smooth.predicted, truth))
-    if rows >= SETTINGS.fewest_tree_rows:
-        for share in 0, 1:
-            race.trees(smooth, share, scale)
-    return min(trends, key=race.error, default=None), process, smooth, scale
-
-
-def _try_networks(race: CrossValidation, trends: list[Trial | None]) -> None:
-    """A shallow network in each form, and deeper ones in the form that does best."""
+def _try_candidates(race: CrossValidation) -> tuple[Trial | None, Trial | None]:
+    """Try the smooth models. Return the best trend, and the processes."""
+    rows = len(race.y)
+    if rows <= SETTINGS.few_rows and not race.steered:
+        return None, race.processes()
+    trends = [race.network(form, (), "identity") for form in race.forms]
+    trend = min(trends, key=race.error)
     errors = [
-        race.error(race.network(form, SETTINGS.shallow_layers, "softplus") or trend)
-        for form, trend in zip(race.forms, trends, strict=True)
+        race.error(race.network(form, SETTINGS.shallow_layers, "softplus") or line)
+        for form, line in zip(race.forms, trends, strict=True)
     ]
-    for fewest_rows, hidden, activation in SETTINGS.deep_networks:
-        if len(race.y) >= fewest_rows:
+    long = rows > SETTINGS.most_process_rows
+    limits = SETTINGS.trend_tolerance * min(errors), SETTINGS.close_fit * race.y.std()
+    if long and trend and race.error(trend) < min(limits):
+        race.trials = [trend]
+        return trend, None
+    process = None if race.steered else race.processes()
+    for fewest_rows, hidden in SETTINGS.deep_layers:
+        if rows >= fewest_rows:
             # Swish dips before it rises, so no signs of the weights could steer it.
-            kind = "tanh" if race.steered else activation
-            race.network(race.forms[np.argmin(errors)], hidden, kind)
+            activation = "tanh" if race.steered else "swish"
+            race.network(race.forms[np.argmin(errors)], hidden, activation)
+    if long and process is not min(race.trials, key=race.error):
+        # It sees only some of the rows, and would slow predictions tenfold.
+        race.trials, process = [t for t in race.trials if t is not process], None
+    return trend, process
 
 
 def _shares(

@@ -114,7 +114,7 @@ class Likelihood:
             cost, gradient = self(steps * self.steps)
             return cost, gradient * self.steps
 
-        # No row could tell a curve that bends between an input's values from a flat one.
+        # No row could tell a curve that bends between an input's values from a line.
         most = np.full(len(start), 20.0)
         for j, values in enumerate(map(np.unique, z.T)):
             most[j] = -2 * np.log(np.median(np.diff(values))) if len(values) > 2 else 20

@@ -43,6 +43,9 @@ class Settings:
     least_share: float = 0.02
     #: A trend stands alone if its error is within this multiple of the committee's.
     trend_tolerance: float = 1.02
+    #: In a long table, nothing deeper is tried if the trend does as well as a shallow
+    #: network, and its error is below this share of the target's spread.
+    close_fit: float = 0.1
 
     # The intervals.
 
@@ -60,7 +63,7 @@ class Settings:
     direction_cost: float = 1.5  #: Added to the cost for each of their weights.
     temperature: float = 3.0  #: Divides the costs, so that close rivals share.
     roughness: Prior = Prior(-1, 1.2, 3)
-    #: The standard deviations that one input's roughness, share and slope have in common.
+    #: The standard deviations that an input's roughness, share and slope have as one.
     importance: tuple[float, float, float] = (0, 2, 2)
     learned_roughness: Prior = Prior(-1, 1.5)
     share: Prior = Prior(1, 1, 3)
@@ -75,11 +78,8 @@ class Settings:
     #: The target's logarithm is tried if over this share of its values have one sign.
     same_sign_share: float = 0.9
     shallow_layers: Hidden = (8,)
-    #: For each deeper network, the rows that it needs, its layers and its activation.
-    deep_networks: tuple[tuple[int, Hidden, str], ...] = (
-        (60, (10, 10), "tanh"),
-        (1200, (64, 64, 32), "swish"),
-    )
+    #: For each deeper network, the rows that it needs and its layers.
+    deep_layers: tuple[tuple[int, Hidden], ...] = (60, (12, 12)), (1200, (64, 64, 32))
     steps: int = 60
     finishing_steps: int = 15  #: When a trained network is given more rows.
     warm_start_rows: int = 2500  #: A network starts on so many of a long table.
