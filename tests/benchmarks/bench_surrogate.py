@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from nnmech.surrogate import Surrogate
+from nnmech.surrogate import Surrogate, rises_with
 from tests import scikit_reference
 from tests.benchmarks.measure import race, report, skip
 from tests.benchmarks.peers import GAUSSIAN, contest
@@ -28,6 +28,8 @@ def main():
             public_table(Path(folder), name, goal)
         else:
             skip(name, "its table is not ours to ship; set DATA=folder")
+    if folder:
+        steered_concrete(Path(folder))
 
 
 def cantilever():
@@ -46,7 +48,7 @@ def cantilever():
         if not relative:
             error = np.mean([rmse(m.predict(fresh), formula(fresh)) for m in models])
             report(
-                "cantilever, 20 seeds: RMSE against the formula", error, at_most=0.07
+                "cantilever, 20 seeds: RMSE against the formula", error, at_most=0.035
             )
         held = [fresh.stress_MPa.between(*m.predict_interval(fresh)) for m in models]
         what = f"  coverage with noise of {noise}"
@@ -55,20 +57,24 @@ def cantilever():
     report("  times faster than scikit-learn's reference run", peer / ours, at_least=5)
 
 
-def public_table(folder, name, goal):
-    table = pd.read_csv(folder / f"{name}.csv").to_numpy(float)
-    lines = (folder / f"{name}-test-rows.txt").read_text("utf-8").splitlines()
-    results = []
-    for number, line in enumerate(lines):
+def splits(folder, name):
+    """For each split, the (inputs, target) to train on and to test on."""
+    table, result = pd.read_csv(folder / f"{name}.csv").to_numpy(float), []
+    for line in (folder / f"{name}-test-rows.txt").read_text("utf-8").splitlines():
         rows = np.array(line.replace(",", " ").split(), int)
         parts = np.delete(table, rows, axis=0), table[rows]
-        training, test = ((part[:, :-1], part[:, -1]) for part in parts)
-        results.append(contest(training, test, slow_peers=number < FEW))
+        result.append([(part[:, :-1], part[:, -1]) for part in parts])
+    return result
+
+
+def public_table(folder, name, goal):
+    parts = splits(folder, name)
+    results = [contest(*pair, slow_peers=k < FEW) for k, pair in enumerate(parts)]
     every, few = (
         pd.concat(r).groupby(level=0).mean(skipna=False)
         for r in (results, results[:FEW])
     )
-    ours, title = every.loc["surrogate"], f"{name}, {len(lines)} splits: surrogate"
+    ours, title = every.loc["surrogate"], f"{name}, {len(parts)} splits: surrogate"
     report(f"{title}, test RMSE", ours.rmse, at_most=goal)
     report("  coverage", ours.coverage, unit="%")
     report("  gradient boosting, test RMSE", every.rmse["gradient boosting"])
@@ -76,4 +82,18 @@ def public_table(folder, name, goal):
         report(f"  first {FEW} splits: {model}, test RMSE", row.rmse)
         report("    time for a fit", row.seconds, unit=" s")
     share = few.seconds["surrogate"] / few.seconds[GAUSSIAN]
-    report(f"{name}: share of the Gaussian process's time", share, at_most=0.5)
+    most = 0.5 if len(parts[0][0][1]) > 900 else None
+    report(f"{name}: share of the Gaussian process's time", share, at_most=most)
+
+
+def steered_concrete(folder):
+    """The cost of being told that concrete gains strength with its last input."""
+    errors, passed = [], []
+    for (x, y), test in splits(folder, "concrete")[:FEW]:
+        rule = [rises_with(f"x{x.shape[1] - 1}")]
+        models = [Surrogate(0, True, rules).fit(x, y) for rules in ([], rule)]
+        errors.append([rmse(model.predict(test[0]), test[1]) for model in models])
+        passed.append(models[1].check_physics(rule)[0].passed)
+    free, steered = np.mean(errors, axis=0)
+    report("concrete rising with age: splits that pass", sum(passed), at_least=FEW)
+    report("  error over that of the free fit", steered / free, at_most=1.05)

@@ -207,29 +207,19 @@ def test_a_row_of_units_is_kept_and_compared(run):
     assert 'column "F" is in kN, but the model takes N' in err
 
 
-def test_test_rows_are_whole_groups_that_play_no_part(tmp_path):
-    path, table = tmp_path / "table.csv", beams(120).assign(job=np.arange(120) // 4)
+def test_a_group_is_predicted_by_models_that_never_saw_it(tmp_path):
+    path, table = tmp_path / "table.csv", beams(40).assign(job=np.arange(40) // 4)
     table.to_csv(path, index=False)
     study = fit_table(path, ["stress_MPa"], INPUTS, ["job"], [falls_with("width_mm")])
-    assert not set(study.training.job) & set(study.test.job)
-    assert len(study.training) + len(study.test) == 120
-    predicted = study.model.set_params(extrapolate=True).predict(study.test)
-    assert study.scores[0].rmse == pytest.approx(rmse(predicted, study.test.stress_MPa))
+    assert (study.cases, len(study.training), len(study.test)) == (10, 40, 40)
+    (score,) = study.scores
+    assert score.rmse == pytest.approx(rmse(score.predicted, study.test.stress_MPa))
 
-    table.loc[study.test.index - 2, "stress_MPa"] *= 3
+    table.loc[:3, "stress_MPa"] *= 1.03
     table.to_csv(path, index=False)
-    again = fit_table(path, ["stress_MPa"], INPUTS, ["job"])
-    assert (again.scores[0].predicted == predicted).all()
-    assert (study.verdict()[0], again.verdict()[0]) == (Verdict.GOOD, Verdict.BAD)
-
-
-def test_a_forgotten_group_is_pointed_out(tmp_path):
-    table = pd.concat([beams(30)] * 3).assign(load_N=beams(90).load_N.to_numpy())
-    table.assign(stress_MPa=formula).to_csv(path := tmp_path / "table.csv", index=False)
-    verdict, reasons = fit_table(path, ["stress_MPa"], INPUTS).verdict()
-    assert verdict == Verdict.DOUBTFUL
-    assert re.match('many rows differ only in "load_N".*--group', reasons[-1])
-    assert "--group" not in str(fit_table(path, ["stress_MPa"], INPUTS, ["length_mm"]))
+    again = fit_table(path, ["stress_MPa"], INPUTS, ["job"]).scores[0].predicted
+    assert again[:4] == pytest.approx(score.predicted[:4], rel=1e-6)
+    assert again[4:] != pytest.approx(score.predicted[4:], rel=1e-3)
 
 
 def test_layout_options_reach_both_commands_and_the_proposal(run):

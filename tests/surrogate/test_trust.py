@@ -53,14 +53,24 @@ def test_failures_with_no_pattern_cost_only_their_own_rows(tmp_path):
     assert model.in_domain(messy.beams(random, 500)).mean() > 0.98
 
 
-@pytest.mark.parametrize("rows", [15, 30, 200])
+@pytest.mark.parametrize("rows", [30, 200])
 def test_a_clean_table_answers_ordinary_questions(rows, tmp_path):
     def clean(random):
         return [messy.fresh(random, messy.stress, 0.02, n) for n in (rows, 1000)]
 
     study, answers, wrong = messy.ask(clean, 0, tmp_path)
-    assert study.verdict()[0] is (Verdict.GOOD if rows > 15 else Verdict.DOUBTFUL)
-    assert (answers.domain == "ok").mean() > (0.95 if rows > 15 else 0.8)
+    assert study.verdict()[0] is Verdict.GOOD
+    assert (answers.domain == "ok").mean() > 0.95
     assert wrong.mean() < 0.2
     # The scatter alone needs ±3.3%.
     assert (answers.s_high / answers.s).median() < (1.04 if rows > 30 else 1.08)
+
+
+def test_fifteen_rows_give_intervals_and_a_doubt(tmp_path):
+    def few(random):
+        return [messy.fresh(random, messy.stress, 0.02, n) for n in (15, 1000)]
+
+    study, answers, wrong = messy.ask(few, 0, tmp_path)
+    assert study.verdict()[1] == ["15 cases give only a rough idea of the error"]
+    assert answers.s_low.notna().mean() > 0.9
+    assert wrong.mean() < 0.2

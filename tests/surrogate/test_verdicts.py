@@ -37,8 +37,10 @@ def study(tmp_path_factory):
 
 
 def score(truth, predicted, missed=False, baseline=0):
-    low = np.where(missed, np.inf, -np.inf) + truth
-    return Score(Column("y", "MPa"), truth, predicted, low, truth, 0 * truth + baseline)
+    low = np.where(missed, 0.001, -1) + truth
+    return Score(
+        Column("y", "MPa"), truth, predicted, low, low + 2, 0 * truth + baseline
+    )
 
 
 def judge(study, score):
@@ -53,8 +55,8 @@ def test_each_target_has_its_own_verdict_and_the_worst_leads(study):
     assert "\nUsable inside its domain: p_MPa\n" in str(study)
     doubted = replace(study, doubts=["row 7 looks mistyped"])
     assert doubted.verdict("p_MPa") == (Verdict.DOUBTFUL, ["row 7 looks mistyped"])
-    assert replace(study, cases=19).verdict("p_MPa")[0] == Verdict.DOUBTFUL
-    assert replace(study, cases=20).verdict("p_MPa")[0] == Verdict.GOOD
+    assert replace(study, cases=24).verdict("p_MPa")[0] == Verdict.DOUBTFUL
+    assert replace(study, cases=25).verdict("p_MPa")[0] == Verdict.GOOD
 
 
 @pytest.mark.parametrize("sign", [1, -1])

@@ -19,8 +19,8 @@ from nnmech.surrogate.training.settings import SETTINGS
 FEWEST_TO_FIT = 4
 #: A rule costs much if obeying it multiplies the error by more than this.
 COSTLY = 1.5
-#: The data contradict such a rule if the error is then this share of their spread.
-CONTRADICTION = 0.1
+#: The data contradict a rule if they surely break it by this share of their spread.
+CONTRADICTION = 0.05
 
 
 class Evidence(NamedTuple):
@@ -108,13 +108,30 @@ def _obeying(
     findings = Search.over(domain, free.committee.predict, names).run(rules)
     if all(finding.failures.empty for finding in findings):
         return free, []
+    if _sure_breach(free, domain, table.x[:100], signs) > CONTRADICTION * y.std():
+        return free, []  # Its checks will fail, and show where.
     steered = table.fit(y, signs, steered=True)
     before, after = (rms(f.tested.predicted - y[table.tested]) for f in (free, steered))
     if after <= COSTLY * before:
         return steered, []
-    if after > CONTRADICTION * y.std():
-        return free, []  # Its checks will fail, and show where.
     return steered, [
         f"{names[0]}: making it rise and fall as stated raised the error from "
-        f"{before:.3g} to {after:.3g}, so the data may break the rule somewhere"
+        f"{before:.3g} to {after:.3g}, so look at a fit without the rule too"
     ]
+
+
+def _sure_breach(fit: TargetFit, domain: Domain, rows: Array, signs: Array) -> float:
+    """By how much even the intervals go the wrong way, from a tenth of these rows."""
+    breaches = []
+    for j in np.flatnonzero(signs):
+        values = np.linspace(*domain.seen[:, j], 16)[:: int(signs[j])]
+        x = np.repeat(rows, len(values), axis=0)
+        x[:, j] = np.tile(values, len(rows))
+        x = domain.out_of_holes(x)
+        ends = np.where(
+            domain.contains(x), fit.band.answer(fit.committee, x)[1:], np.nan
+        )
+        low, high = ends.reshape(2, len(rows), -1)
+        falls = np.fmax.reduce(np.fmax.accumulate(low, 1) - high, 1, initial=0)
+        breaches.append(float(np.quantile(falls, 0.9)))
+    return max(breaches)

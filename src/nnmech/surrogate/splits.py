@@ -120,8 +120,10 @@ def _near_repeats(x: Array) -> Iterator[Labels]:
             if np.mean(apart[:, 1] < reach) > share + 0.2:
                 clusters, wider = (_clusters(points, k * reach) for k in (1, 1.5))
                 most = min(found, _count(_clusters(shuffled, reach)))
-                # Rows along a curve are close too, but no gaps part them.
-                parted = _count(wider) > 0.7 * (count := _count(clusters))
+                # Rows along a curve are close too, but no gaps part them: the wider
+                # reach leaves only √(count / rows) of their clusters.
+                count = _count(clusters)
+                parted = _count(wider) / count > max(0.7, (count / len(x)) ** 0.25)
                 if parted and _clearly_fewer(count, most):
                     yield clusters
                     found = count

@@ -53,7 +53,8 @@ class Domain:
         draws[levels] = len(x)
         unit = _unit(x, logarithms, seen)
         # n random draws stop short of an end by over 9/n once in 8,000 times.
-        margin = np.where(levels, 0.0, np.minimum(9 / draws, 0.1))
+        most = np.clip(3 / draws, 0.1, 0.2)
+        margin = np.where(levels, 0.0, np.minimum(9 / draws, most))
         holes, (low, high) = [], logarithms.apply(seen)
         for j in np.flatnonzero(categories == 0).tolist():
             for hole in Hole.find(j, x[:, j], unit[:, j], margin[j]):
@@ -141,7 +142,12 @@ class Domain:
             return f"but the training data hold only {quoted(categories)}"
         if low == high:
             return f"but was always {low:.12g} in training"
-        return f"outside the training range {low:.12g} to {high:.12g}"
+        # With enough digits that the ends differ, and are accepted as printed.
+        for digits in range(6, 18):
+            start, end = (f"{value:.{digits}g}" for value in (low, high))
+            if self.limits[0, j] <= float(start) < float(end) <= self.limits[1, j]:
+                break
+        return f"outside the training range {start} to {end}"
 
     def _rules(self) -> list[Rule]:
         first: list[Rule] = [*self.holes, *filter(None, [self.failures])]

@@ -89,7 +89,7 @@ def boost(
                 features.append(some[best])
                 cuts.append(((choice + 1) << coarse) - 1)
                 entry = 2 * entry + (binned[features[-1]] > cuts[-1])
-            counts = np.bincount(entry, sizes[0], 2**depth) + prior
+            counts: Array = prior + np.bincount(entry, sizes[0], 2**depth).astype(float)
             means = np.bincount(entry, left[0], 2**depth) / counts
             entries = SETTINGS.shrinkage * _ordered(means, counts, signs[features])
             left -= sizes[0] * entries[entry]

@@ -98,8 +98,10 @@ def _try_candidates(race: CrossValidation) -> tuple[Trial | None, Trial | None]:
         return None, race.processes()
     trends = [race.network(form, (), "identity") for form in race.forms]
     trend = min(trends, key=race.error)
+    # With weights of one sign, softplus could bend only one way, and swish would dip.
+    shallow, deep = ("tanh", "tanh") if race.steered else ("softplus", "swish")
     errors = [
-        race.error(race.network(form, SETTINGS.shallow_layers, "softplus") or line)
+        race.error(race.network(form, SETTINGS.shallow_layers, shallow) or line)
         for form, line in zip(race.forms, trends, strict=True)
     ]
     long = rows > SETTINGS.most_process_rows
@@ -110,9 +112,7 @@ def _try_candidates(race: CrossValidation) -> tuple[Trial | None, Trial | None]:
     process = None if race.steered else race.processes()
     for fewest_rows, hidden in SETTINGS.deep_layers:
         if rows >= fewest_rows:
-            # Swish dips before it rises, so no signs of the weights could steer it.
-            activation = "tanh" if race.steered else "swish"
-            race.network(race.forms[np.argmin(errors)], hidden, activation)
+            race.network(race.forms[np.argmin(errors)], hidden, deep)
     if long and process is not min(race.trials, key=race.error):
         # It sees only some of the rows, and would slow predictions tenfold.
         race.trials, process = [t for t in race.trials if t is not process], None

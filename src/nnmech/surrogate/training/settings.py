@@ -51,8 +51,8 @@ class Settings:
 
     #: The expected shares of the terms in `PredictionBand.terms`.
     usual_shape: tuple[float, ...] = (0.1, 0.1, 0.05, 0.05, 0.02, 0.1, 0.3)
-    shape_spread: float = 1.0  #: The standard deviation of their logarithms.
-    tilt_spread: float = 0.15  #: That of each slope in `PredictionBand.tilt`.
+    shape_spread: float = 0.6  #: The standard deviation of their logarithms.
+    tilt_spread: float = 0.1  #: That of each slope in `PredictionBand.tilt`.
 
     # Gaussian processes. The priors are of the parameters of `kriging.Likelihood`.
 

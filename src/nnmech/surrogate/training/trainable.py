@@ -63,9 +63,11 @@ class TrainableMember:
         self.residual_scale = max(rms(design @ self.line - start * weights), 1e-7)
         self.output_scale = self.residual_scale / rms(weights)
         self.input_size = width + 1
-        self.parameters = np.concatenate([self.network.parameters, np.abs(signs) / 2])
+        self.parameters = np.concatenate([self.network.parameters, np.abs(signs) / 4])
         self.is_weight = np.concatenate([self.network.is_weight, np.ones(width, bool)])
         self.signs = self._each_parameter(signs * np.sign(self.scale), signs.any(), 0)
+        signed = self.signs != 0
+        self.parameters[signed] = np.abs(self.parameters[signed]) ** 0.5
         self.decay = np.full(self.parameters.size, SETTINGS.initial_decay / len(y))
         self.trained = False
 
