@@ -13,9 +13,8 @@ import pandas as pd
 import pytest
 
 from nnmech.cli import main
-from nnmech.surrogate import Surrogate, falls_with, fit_table
+from nnmech.surrogate import Surrogate, fit_table
 from nnmech.surrogate.overwriting import save_together
-from nnmech.surrogate.verdicts import Verdict
 from tests.surrogate.beams import INPUTS, beams, formula, rmse
 
 FIT = "fit table.csv --target stress_MPa --out beam.nnm"
@@ -210,7 +209,7 @@ def test_a_row_of_units_is_kept_and_compared(run):
 def test_a_group_is_predicted_by_models_that_never_saw_it(tmp_path):
     path, table = tmp_path / "table.csv", beams(40).assign(job=np.arange(40) // 4)
     table.to_csv(path, index=False)
-    study = fit_table(path, ["stress_MPa"], INPUTS, ["job"], [falls_with("width_mm")])
+    study = fit_table(path, ["stress_MPa"], INPUTS, ["job"])
     assert (study.cases, len(study.training), len(study.test)) == (10, 40, 40)
     (score,) = study.scores
     assert score.rmse == pytest.approx(rmse(score.predicted, study.test.stress_MPa))

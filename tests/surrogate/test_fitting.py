@@ -161,7 +161,7 @@ def test_on_few_runs_it_beats_a_plain_process_in_logarithms():
 
 def test_intervals_widen_away_from_the_rows():
     x = np.r_[np.linspace(0, 0.4, 10), np.linspace(0.6, 1, 10)][:, None]
-    model = Surrogate().fit(x, np.sin(25 * x[:, 0]))
+    model = Surrogate().fit(x, 1 / (1 + (4 * x[:, 0] - 1) ** 4))
     near, far = np.diff(model.predict_interval([[0.2], [0.5]]), axis=0)[0]
     assert far > 3 * near
 

@@ -124,7 +124,7 @@ def _sure_breach(fit: TargetFit, domain: Domain, rows: Array, signs: Array) -> f
     """By how much even the intervals go the wrong way, from a tenth of these rows."""
     breaches = []
     for j in np.flatnonzero(signs):
-        values = np.linspace(*domain.seen[:, j], 16)[:: int(signs[j])]
+        values = np.linspace(domain.seen[0, j], domain.seen[1, j], 16)[:: int(signs[j])]
         x = np.repeat(rows, len(values), axis=0)
         x[:, j] = np.tile(values, len(rows))
         x = domain.out_of_holes(x)
