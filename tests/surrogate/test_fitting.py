@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel
@@ -160,10 +161,11 @@ def test_on_few_runs_it_beats_a_plain_process_in_logarithms():
 
 
 def test_intervals_widen_away_from_the_rows():
-    x = np.r_[np.linspace(0, 0.4, 10), np.linspace(0.6, 1, 10)][:, None]
-    model = Surrogate().fit(x, 1 / (1 + (4 * x[:, 0] - 1) ** 4))
-    near, far = np.diff(model.predict_interval([[0.2], [0.5]]), axis=0)[0]
-    assert far > 3 * near
+    x, asked = np.split(np.random.default_rng(0).random((540, 2)), [40])
+    model = Surrogate(extrapolate=True).fit(x, np.sin(x @ [5, 3]) + x[:, 0] ** 2)
+    widths = np.diff(model.predict_interval(asked), axis=0)[0]
+    by_distance = widths[cdist(asked, x).min(axis=1).argsort()]
+    assert by_distance[-50:].mean() > 2 * by_distance[:50].mean()
 
 
 @pytest.mark.parametrize("sign", [1, -1])

@@ -66,10 +66,10 @@ class Process:
     def deviation(self, x: Array, scale: Scale, predicted: Array) -> Array:
         """The process's own doubt, which grows with the distance from its rows.
 
-        It is a standard deviation on that scale, near those predictions.
+        It is a new row's standard deviation on that scale, near those predictions.
         """
         features = self.features.apply(x)
-        variance = 2 + features**2 @ self.kernel.slopes
+        variance = 2 + self.noise + features**2 @ self.kernel.slopes
         for some in blocks(len(x), _BLOCK):
             likeness = self.kernel(features[some], self.rows).T
             known = solve_triangular(self._factor, likeness, lower=True)

@@ -56,11 +56,11 @@ def _fit_shape(
     terms: Array, z: Array, errors: Array, weights: Array
 ) -> tuple[Array, Array]:
     """The most probable mean (terms·shape)·exp(z·tilt) of exponential errors."""
-    size = errors.mean() or 1e-150
-    means = terms.mean(axis=0)
+    size, means = float(_usual_size(errors)) or 1e-150, _usual_size(terms)
     means[means == 0] = np.inf
     terms, errors, count = terms / means, errors / size, terms.shape[1]
-    usual = np.append(np.log(SETTINGS.usual_shape), np.zeros(z.shape[1]))
+    shares = np.divide(SETTINGS.usual_shape, np.isfinite(means) @ SETTINGS.usual_shape)
+    usual = np.append(np.log(shares), np.zeros(z.shape[1]))
     spread = np.repeat(
         [SETTINGS.shape_spread, SETTINGS.tilt_spread], [count, z.shape[1]]
     )
@@ -82,3 +82,9 @@ def _fit_shape(
     found = minimize(cost, 0 * usual, jac=True, bounds=bounds, tol=1e-5).x
     logs, tilt = np.split(usual + spread * found, [count])
     return size * np.exp(logs) / means, tilt
+
+
+def _usual_size(values: Array) -> Array:
+    """For each column, a mean that a few large values cannot sway."""
+    size: Array = np.mean(values**0.25, axis=0) ** 4
+    return size

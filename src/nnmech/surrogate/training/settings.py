@@ -50,7 +50,7 @@ class Settings:
     # The intervals.
 
     #: The expected shares of the terms in `PredictionBand.terms`.
-    usual_shape: tuple[float, ...] = (0.1, 0.1, 0.05, 0.05, 0.02, 0.1, 0.3)
+    usual_shape: tuple[float, ...] = (4, 4, 2, 2, 1, 4, 12)
     shape_spread: float = 0.6  #: The standard deviation of their logarithms.
     tilt_spread: float = 0.1  #: That of each slope in `PredictionBand.tilt`.
 
