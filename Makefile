@@ -13,10 +13,12 @@ export OPENBLAS_NUM_THREADS := 1
 html: $(READY) ## Build the book into _build/html
 	$(BIN)/nnmech book --out _build/html --cache _build/cache
 
-pdf: html ## Build _build/latex/nnmech.pdf too; needs XeLaTeX
+pdf: html ## Build _build/latex/nnmech.pdf too, and link it from the site; needs XeLaTeX
 	@command -v latexmk >/dev/null || { echo "make pdf needs XeLaTeX and latexmk: see book/guides/maintainers.md"; exit 1; }
 	$(BIN)/sphinx-build -b latex -W -n -q -c . -d _build/cache book _build/latex
 	cd _build/latex && latexmk -xelatex -halt-on-error -quiet nnmech.tex
+	cp _build/latex/nnmech.pdf _build/html/downloads/
+	$(MAKE) html
 
 test: html ## Run the tests, on the library and on the built book
 	$(BIN)/pytest -n auto

@@ -20,8 +20,12 @@ extensions = [
     "nnmech.publishing.execution",
     "nnmech.publishing.exercises",
     "nnmech.publishing.freshness",
+    "nnmech.publishing.installing.offers",
     "nnmech.publishing.kernels",
     "nnmech.publishing.listing",
+    "nnmech.publishing.lookup.glossary",
+    "nnmech.publishing.lookup.library",
+    "nnmech.publishing.lookup.search",
     "nnmech.publishing.maths",
     "nnmech.publishing.notebooks",
     "nnmech.publishing.printing",
@@ -61,7 +65,6 @@ html_css_files = ["book.css"]
 html_js_files = ["book.js"]
 html_copy_source = False
 html_use_index = html_domain_indices = False  # The search box does their job.
-html_show_search_summary = False  # It fetches pages, which file:// forbids.
 html_context = {"default_mode": "auto"}
 html_theme_options = {
     "use_download_button": False,

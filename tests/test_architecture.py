@@ -40,7 +40,9 @@ MAY_IMPORT = {
     "grading.worker": {"grading.sandbox"},
     "grading.checking": {"grading", "grading.sandbox"},
     "grading.course": {"tables", "grading", "grading.sandbox", "grading.checking"},
-    "publishing": {"grading"},
+    "publishing": {"grading", "publishing.installing"},
+    "publishing.installing": {"grading", "grading.course", "publishing"},
+    "publishing.lookup": set(),
 }
 ON_TOP = {"cli", "__main__"}
 package = Package(PACKAGE)

@@ -137,7 +137,7 @@ class Exercise:
     @property
     def starter(self) -> str:
         """The file that a student begins with."""
-        own = "" if self.has_solution else " --from FOLDER"
+        own = "" if self.has_solution or self.in_the_book else " --from FOLDER"
         header = [
             self.title,
             "",

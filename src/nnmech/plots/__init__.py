@@ -1,6 +1,6 @@
 """The book's figure style, and the figures that several chapters draw."""
 
-from nnmech.plots.accuracy import parity, residuals
+from nnmech.plots.accuracy import compare, parity, residuals
 from nnmech.plots.sketches import cantilever, network
 from nnmech.plots.sliders import Sliders
 from nnmech.plots.style import (
@@ -27,6 +27,7 @@ __all__ = [
     "SKY",
     "Sliders",
     "cantilever",
+    "compare",
     "network",
     "parity",
     "residuals",

@@ -7,6 +7,21 @@ from numpy.typing import ArrayLike
 from nnmech.plots.style import INK
 
 
+def compare(predicted: float, truth: float) -> str:
+    """How far out a prediction of a positive quantity is: "24% too low", say.
+
+    A percentage is used only where it is easy to picture.
+    """
+    ratio = predicted / truth
+    if ratio < 0:
+        return "the wrong sign"
+    if ratio >= 2:
+        return f"{ratio:.{0 if ratio >= 10 else 1}f} times as much"
+    if abs(ratio - 1) < 0.01:
+        return "right to within 1%"
+    return f"{abs(ratio - 1):.0%} too {'high' if ratio > 1 else 'low'}"
+
+
 def parity(
     axes: Axes, truth: ArrayLike, predicted: ArrayLike, quantity: str = "stress (MPa)"
 ) -> None:

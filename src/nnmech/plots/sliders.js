@@ -7,7 +7,7 @@ for (const figure of document.querySelectorAll(".nnmech-sliders[data-frames]")) 
     for (const input of inputs) {
       const names = JSON.parse(input.dataset.names);
       frame = frame * names.length + input.valueAsNumber;
-      input.nextElementSibling.textContent = names[input.value];
+      input.previousElementSibling.textContent = names[input.value];
       input.setAttribute("aria-valuetext", names[input.value]);
     }
     const [sentence, shapes] = frames[frame];

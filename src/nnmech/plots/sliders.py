@@ -6,6 +6,7 @@ library and no second copy of the mathematics.
 """
 
 import json
+import warnings
 from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
 from html import escape
@@ -20,6 +21,8 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from nnmech.numerals import with_true_signs
+
 _DASHES = {"--": "7 3", ":": "2 3", "-.": "7 3 2 3"}
 
 
@@ -28,7 +31,8 @@ class Sliders:
 
     Args:
         figure: The figure, with its axis limits set.
-        lines: Its moving lines. One with no line style is drawn as dots.
+        lines: Its moving lines. One with no line style is drawn as dots, which must
+            stay within the axes or be NaN.
         update: Takes one value from each slider, sets the data of the lines, and
             returns a sentence about that frame.
         sliders: Each slider's label and values.
@@ -46,17 +50,25 @@ class Sliders:
         start: Sequence[Any],
         alt: str,
     ) -> None:
-        sentence = update(*start)
+        sentence = with_true_signs(update(*start))
         self._still = _png(figure)
         figure.set_layout_engine("none")  # From here on, the axes must not move.
         overlay = "".join(_overlay(figure, line) for line in lines)
 
         paths: dict[str, int] = {}  # Frames share many paths; each is stored once.
-        frames = []
+        frames, astray = [], []
         for values in product(*sliders.values()):
-            text = update(*values)
+            text = with_true_signs(update(*values))
+            if any(map(_has_stray_dot, lines)):
+                astray.append(", ".join(map(_name, values)))
             shapes = [_path(figure, line) for line in lines]
             frames.append([text, [paths.setdefault(s, len(paths)) for s in shapes]])
+        if astray:
+            warnings.warn(
+                f"a dot leaves the axes with the sliders at ({astray[0]}). "
+                "Widen the limits, or set the dot to NaN and say so in the sentence",
+                stacklevel=2,
+            )
         for line in lines:
             line.set_visible(False)
         background = _png(figure)
@@ -71,6 +83,7 @@ class Sliders:
             .format(
                 width=width,
                 height=height,
+                widest=round(width * 1.5),
                 alt=escape(alt),
                 background=background,
                 overlay=overlay,
@@ -94,6 +107,14 @@ def _png(figure: Figure) -> str:
 def _to_points(figure: Figure, pixels: Any) -> Any:
     """From Matplotlib's pixels, counted upwards, to SVG's points, counted down."""
     return ([0, figure.bbox.height] + pixels * [1, -1]) * 72 / figure.dpi
+
+
+def _has_stray_dot(line: Line2D) -> bool:
+    assert line.axes is not None
+    pixels = line.get_transform().transform(line.get_xydata())
+    low, high = line.axes.bbox.padded(1).get_points()
+    outside = (pixels < low) | (pixels > high)
+    return line.get_linestyle() == "None" and bool(outside.any())
 
 
 def _path(figure: Figure, line: Line2D) -> str:
@@ -125,13 +146,21 @@ def _overlay(figure: Figure, line: Line2D) -> str:
     )
 
 
+def _name(value: Any) -> str:
+    return value if isinstance(value, str) else with_true_signs(f"{value:g}")
+
+
 def _control(label: str, values: Sequence[Any], start: Any) -> str:
-    names = [v if isinstance(v, str) else f"{v:g}".replace("-", "−") for v in values]
+    """The track takes a line of its own where it would otherwise be short."""
+    names = [_name(value) for value in values]
     position = list(values).index(start)
     return (
-        f'<label style="display: flex; gap: 1em; align-items: center">'
-        f'<span style="flex: 0 0 8.5em">{escape(label)}</span>'
+        '<label style="display: flex; flex-wrap: wrap; gap: 0 1em; '
+        'align-items: center">'
+        f'<span style="flex: 0 0 9.5em">{escape(label)}</span>'
+        f'<b style="flex: 0 0 6em">{escape(names[position])}</b>'
         f'<input type="range" min="0" max="{len(names) - 1}" value="{position}" '
-        f'data-names="{escape(json.dumps(names))}" style="flex: 1; min-width: 0" '
-        f'disabled><span style="flex: 0 0 6em">{escape(names[position])}</span></label>'
+        f'data-names="{escape(json.dumps(names))}" disabled '
+        # After Back, a browser would restore the thumb and tell no script.
+        'autocomplete="off" style="flex: 1 1 16em; min-width: 0; height: 2em"></label>'
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 from joblib import cpu_count
 from sphinx.cmd.build import build_main
 
+from nnmech.grading.exercise import MANIFEST
 from nnmech.locations import project_folder
 
 
@@ -16,6 +17,12 @@ def build_book(out: Path, cache: Path, solutions: bool = True) -> bool:
     text or code has changed.
     """
     project = project_folder()
+    exercises = project / "exercises"
+    if solutions and any(exercises.glob(f"*/{MANIFEST}")):
+        raise ValueError(
+            "this copy of nnmech came from a book without solutions, and has none to "
+            "print. Add --without-solutions"
+        )
     strict = ["--fail-on-warning", "--nitpicky"]
     folders = ["--conf-dir", project, "--doctree-dir", cache, project / "book", out]
     # One more than the cores, since a page spends a while waiting for its kernel.
@@ -37,6 +44,6 @@ def _remove_other_edition(out: Path) -> None:
     """Sphinx only ever adds to these, so a solution's figure or words would stay."""
     if (out / ".buildinfo").exists():
         (out / "searchindex.js").unlink(missing_ok=True)
-        for name in "_downloads", "_images", "_sources":
+        for name in "downloads", "_downloads", "_images", "_sources":
             if (out / name).exists():
                 shutil.rmtree(out / name)

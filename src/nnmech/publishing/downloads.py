@@ -2,13 +2,15 @@
 
 The role ``{made}`NAME``` links to a file that the page's cells have written. The
 directive ``{script} NAME PAGE`` joins the cells of PAGE that are tagged ``script``
-into a program, whose docstring and ending are the directive's content.
+into a program, whose docstring and ending are the directive's content. The
+directive ``{pdf}`` links to the PDF if the site has one.
 """
 
-from base64 import b64decode
+import json
+from base64 import b64decode, b64encode
+from datetime import date
 from html import escape
 from pathlib import Path
-from shutil import copytree
 
 from docutils import nodes
 from myst_nb.core.variables import RetrievalError
@@ -22,13 +24,35 @@ from sphinx.util.typing import ExtensionMetadata
 from nnmech.publishing.execution import page_cells
 
 FOLDER = "downloads"
+PDF = "nnmech.pdf"
 
 
 def link(page: str, name: str, label: nodes.Node) -> list[nodes.Node]:
     """`label`, which in HTML links from `page` to the download called `name`."""
     address = escape(relative_uri(page, f"{FOLDER}/{name}"))
-    opening = nodes.raw("", f'<a href="{address}" download>', format="html")
+    opening = nodes.raw(
+        "", f'<a class="file" href="{address}" download>', format="html"
+    )
     return [opening, label, nodes.raw("", "</a>", format="html")]
+
+
+def publish(app: Sphinx, name: str, content: bytes) -> None:
+    """Put a download on the site, and beside it a script that holds the same bytes.
+
+    A page that was opened from the disk can neither save a file nor read one, but it
+    can load a script. `book.js` saves what that hands over.
+    """
+    path = Path(app.outdir, FOLDER, name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+    call = f'saveDownload({json.dumps(name)}, "{b64encode(content).decode()}");\n'
+    path.with_name(f"{path.name}.js").write_text(call, "utf-8")
+
+
+def pdf_date(app: Sphinx) -> date | None:
+    """When the site's PDF was made, if `make pdf` has put one there."""
+    path = Path(app.outdir, FOLDER, PDF)
+    return date.fromtimestamp(path.stat().st_mtime) if path.exists() else None
 
 
 def _offer(env: BuildEnvironment, name: str, content: bytes) -> list[nodes.Node]:
@@ -69,14 +93,34 @@ class Script(SphinxDirective):
         return [nodes.paragraph("", "Download ", *offer, nodes.Text("."))]
 
 
+class Pdf(SphinxDirective):
+    def run(self) -> list[nodes.Node]:
+        return [nodes.paragraph(classes=["pdf-link"])]
+
+
+def _link_pdf(app: Sphinx, doctree: nodes.document, page: str) -> None:
+    for place in list(doctree.findall(nodes.paragraph)):
+        if "pdf-link" not in place["classes"]:
+            continue
+        if made := pdf_date(app):
+            address = relative_uri(page, f"{FOLDER}/{PDF}")
+            place += nodes.reference("", "The whole book as a PDF", refuri=address)
+            place += nodes.Text(f", made on {made.day} {made:%B %Y}.")
+        else:
+            place.parent.remove(place)
+
+
 def _publish(app: Sphinx, error: Exception | None) -> None:
     kept = Path(app.doctreedir, FOLDER)
-    if app.builder.format == "html" and kept.exists():
-        copytree(kept, Path(app.outdir, FOLDER), dirs_exist_ok=True)
+    if app.builder.format == "html":
+        for path in filter(Path.is_file, kept.rglob("*")):
+            publish(app, path.relative_to(kept).as_posix(), path.read_bytes())
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
     app.add_role("made", Made())
     app.add_directive("script", Script)
+    app.add_directive("pdf", Pdf)
+    app.connect("doctree-resolved", _link_pdf)
     app.connect("build-finished", _publish)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

@@ -1,7 +1,6 @@
 """A Sphinx extension that settles how MyST-NB treats cells and their results."""
 
 import logging
-import re
 from pathlib import Path
 
 from docutils import nodes
@@ -16,6 +15,8 @@ from sphinx.environment import BuildEnvironment
 from sphinx.errors import SphinxError
 from sphinx.util.logging import getLogger
 from sphinx.util.typing import ExtensionMetadata
+
+from nnmech.numerals import with_true_signs
 
 
 def code_cells(text: str) -> list[str]:
@@ -54,7 +55,7 @@ def _set_minus_signs(app: Sphinx, doctree: nodes.document) -> None:
     """Give numbers from ``{eval}`` a minus sign, where Python prints a hyphen."""
     for result in doctree.findall(nodes.inline):
         if "text_plain" in result["classes"]:
-            result[:] = [nodes.Text(re.sub(r"(?<!\w)-(?=\d)", "−", result.astext()))]
+            result[:] = [nodes.Text(with_true_signs(result.astext()))]
 
 
 def _prepare(app: Sphinx) -> None:

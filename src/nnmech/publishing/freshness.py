@@ -21,6 +21,7 @@ from sphinx.util.typing import ExtensionMetadata
 
 from nnmech.files import write_atomically
 from nnmech.locations import PACKAGE
+from nnmech.publishing.downloads import pdf_date
 from nnmech.publishing.execution import page_cells
 from nnmech.publishing.imports import Package
 
@@ -41,7 +42,7 @@ class Manifest:
         self.digest = cache(_digest_file)
         self.read: list[str] = []
         self.warning_locations: list[str] = []
-        tools = [*Path(__file__).parent.glob("*.py"), Path(app.confdir, "conf.py")]
+        tools = [*Path(__file__).parent.rglob("*.py"), Path(app.confdir, "conf.py")]
         self.toolchain = _digest(
             sorted(map(self.digest, tools)),
             sorted(f"{found.name}=={found.version}" for found in distributions()),
@@ -107,6 +108,7 @@ class Manifest:
             ),
             # A page links to each style sheet and script by its checksum.
             sorted(map(self.digest, Path(app.srcdir, "_static").glob("*"))),
+            pdf_date(app),
             sorted(env.toctree_includes.items()),
             sorted(env.toc_secnumbers.items()),
             sorted(env.toc_fignumbers.items()),

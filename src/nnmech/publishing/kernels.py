@@ -32,6 +32,25 @@ from nnmech.publishing.freshness import CODE_DIGEST
 #: Imports, figures and parsed pages make many objects that stay, and at Python's usual
 #: threshold the garbage collector would walk through them again and again.
 _GC_THRESHOLD = 100_000
+#: In a recording, whether the page's cells made any file in their working folder.
+_WROTE = "wrote files"
+
+
+def _recording(app: Sphinx, page: str) -> Path:
+    return Path(app.doctreedir, "recordings", f"{page}.json")
+
+
+class Results:
+    """What a page's cells did when they last ran. Nothing, if they failed."""
+
+    def __init__(self, app: Sphinx, page: str) -> None:
+        file = _recording(app, page)
+        self._replies = json.loads(file.read_bytes())[1] if file.exists() else {}
+        self.wrote_files = bool(self._replies.get(_WROTE))
+
+    def outputs(self, cell: int) -> list[dict[str, Any]]:
+        """Those of a code cell, counted from 1."""
+        return list(self._replies.get(f"cell {cell}", []))
 
 
 class RecordingClient(NotebookClientInline):  # type: ignore[misc]
@@ -41,7 +60,7 @@ class RecordingClient(NotebookClientInline):  # type: ignore[misc]
         self, app: Sphinx, notebook: Any, source: str, config: Any, logger: Any, *_: Any
     ) -> None:
         super().__init__(notebook, Path(source), config, logger)
-        self.file = Path(app.doctreedir, "recordings", f"{app.env.docname}.json")
+        self.file = _recording(app, app.env.docname)
         self.digest = app.env.current_document[CODE_DIGEST]
         self.recorded: dict[str, Any] = {}
         self.replies: dict[str, Any] = {}
@@ -78,6 +97,7 @@ class RecordingClient(NotebookClientInline):  # type: ignore[misc]
         if not self.live and request not in self.recorded:
             self.live = True
             super().start_client()
+            os.utime(self._tmp_path, (0, 0))  # Even a file that is removed again shows.
             self.notebook.metadata["language_info"] = {"name": "python"}
             if self.last_cell >= 0:
                 super().code_cell_outputs(self.last_cell)
@@ -89,6 +109,7 @@ class RecordingClient(NotebookClientInline):  # type: ignore[misc]
     def close_client(self, *exception: Any) -> None:
         if not self.live:
             return
+        wrote = Path(self._tmp_path).stat().st_mtime > 0
         super().close_client(*exception)
         outputs = [output for reply in self.replies.values() for output in reply]
         # MyST-NB reports that a cell warned, but not what it said.
@@ -98,7 +119,8 @@ class RecordingClient(NotebookClientInline):  # type: ignore[misc]
         failed = warned or any("ename" in output for output in outputs)
         self.file.unlink(missing_ok=True)
         if not (any(exception) or self._cell_error or failed):
-            write_atomically(self.file, json.dumps([self.digest, self.replies]))
+            recording = [self.digest, self.replies | {_WROTE: wrote}]
+            write_atomically(self.file, json.dumps(recording))
 
 
 def _kernel_manager(client: ModifiedNotebookClient) -> AsyncKernelManager:

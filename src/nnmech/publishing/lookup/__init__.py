@@ -1,0 +1,1 @@
+"""Sphinx extensions that help a reader to look things up."""
