@@ -99,6 +99,12 @@ def test_a_git_url_installs_the_same_files(from_wheel, repository, tmp_path):
     run(from_git / "bin/python", "-c", "import myst_nb", cwd=tmp_path)
 
 
+def test_the_site_offers_the_package_that_built_it(book, from_wheel, tmp_path):
+    from_site = install(tmp_path, *book.glob("downloads/*.whl"))
+    assert package_files(from_site) == package_files(from_wheel)
+    run(from_site / "bin/nnmech", "start", "work", cwd=tmp_path)
+
+
 def test_every_notebook_runs_without_the_extras(book, wheel, tmp_path):
     environment = install(tmp_path, wheel, "nbclient", "ipykernel")
 
@@ -106,7 +112,15 @@ def test_every_notebook_runs_without_the_extras(book, wheel, tmp_path):
         folder = tmp_path / chapter
         folder.mkdir()
         notebook = shutil.copy(book / f"downloads/{chapter}.ipynb", folder)
+        # The reader has a file of every name that the notebook or the site mentions.
+        text = Path(notebook).read_text("utf-8")
+        names = {*re.findall(r"[\w-]+\.(?:csv|nnm|inp|html)\b", text), "beams.csv"}
+        for name in names:
+            (folder / name).write_text("mine")
         run(environment / "bin/jupyter-execute", "--inplace", notebook, cwd=folder)
+        files = {p.name: p.read_text("utf-8") for p in folder.iterdir() if p.is_file()}
+        del files[f"{chapter}.ipynb"]
+        assert files == dict.fromkeys(names, "mine"), chapter
         return Path(notebook).read_text("utf-8")
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -32,12 +32,15 @@
     return mayGoOn && found.word.startsWith(asked.word) ? 0.3 : 0;
   }
 
+  const gap = (words, n) => words[n].start - words[n - 1].end;
+
   function occurrences(phrase, field) {
     const found = [];
     for (let at = 0; at + phrase.length <= field.length; at++) {
       let worth = 1;
       for (let n = 0; worth && n < phrase.length; n++) {
         worth *= likeness(phrase[n].form, field[at + n].form);
+        if (n && gap(field, at + n) > Math.max(1, gap(phrase, n))) worth = 0;
       }
       const last = field[at + phrase.length - 1];
       if (worth) found.push({ start: field[at].start, end: last.end, worth });

@@ -1,6 +1,9 @@
 """Every page, opened from the disk in Chromium."""
 
+import json
+import re
 from functools import cache
+from html import unescape
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -15,8 +18,13 @@ PAGES = sorted(
     path.relative_to(SOURCES).with_suffix("").as_posix()
     for path in SOURCES.rglob("*.md")
 )
+WITH_SLIDERS = [
+    page for page in PAGES if "Sliders(" in (SOURCES / f"{page}.md").read_text("utf-8")
+]
 UNFOLD = "document.querySelectorAll('article details').forEach(d => d.open = true)"
 STILL = "* { transition: none !important; animation: none !important }"
+SIGNED_ZERO = re.compile(r"(?<!\w)[-−+]0(?:\.0+)?(?!\.?\d)")
+PHONE = {"width": 375, "height": 700}
 read = cache(Path.read_bytes)
 
 
@@ -41,7 +49,8 @@ def is_broken(address):
 
 @pytest.mark.parametrize("page", [*PAGES, "search"])
 def test_page(tab, book, page):
-    tab.goto((book / f"{page}.html").as_uri())
+    query = "?q=softmax" if page == "search" else ""
+    tab.goto((book / f"{page}.html").as_uri() + query)
     tab.add_style_tag(content=STILL)
     tab.evaluate(UNFOLD)
 
@@ -52,6 +61,9 @@ def test_page(tab, book, page):
     assert "$" not in "".join(
         tab.locator("article p, article summary").all_inner_texts()
     )
+
+    prose = " ".join(tab.locator("article p").all_inner_texts())
+    assert SIGNED_ZERO.findall(prose) == []
 
     links = tab.evaluate("[...document.querySelectorAll('a[href]')].map(a => a.href)")
     assert [a for a in set(links) if a.startswith("file:") and is_broken(a)] == []
@@ -66,27 +78,21 @@ def test_page(tab, book, page):
     colour_rules = ["color-contrast", "link-in-text-block"]
     assert serious_findings(tab, runOnly=colour_rules) == []
 
-    tab.set_viewport_size({"width": 375, "height": 700})
+    tab.set_viewport_size(PHONE)
     tab.wait_for_function("document.documentElement.scrollWidth <= 375", timeout=5000)
+    figures = tab.locator("article figure").count()
+    assert tab.get_by_role("button", name="Enlarge").count() == figures
 
 
-def test_search_finds_softmax(tab, book):
-    tab.goto((book / "search.html").as_uri() + "?q=softmax")
-    found = tab.locator("#search-results a[href*='04-activations']")
-    expect(found.first).to_be_visible(timeout=20_000)
-
-
-@pytest.mark.parametrize(
-    "chapter", ["02-one-neuron", "04-activations", "07-training", "11-extrapolation"]
-)
-def test_each_slider_moves_its_figure_by_keyboard(tab, book, chapter):
-    tab.goto((book / f"chapters/{chapter}.html").as_uri())
+@pytest.mark.parametrize("page", WITH_SLIDERS)
+def test_each_slider_moves_its_figure_by_keyboard(tab, book, page):
+    tab.goto((book / f"{page}.html").as_uri())
     figure = tab.locator(".nnmech-sliders")
-    picture, sentence = figure.locator("> svg"), figure.locator("output")
+    picture, sentence = figure.locator(".picture > svg"), figure.locator("output")
     expect(figure.get_by_role("slider").first).to_be_enabled()
     for slider in figure.get_by_role("slider").all():
         before = picture.inner_html(), sentence.inner_text()
-        slider.press("ArrowRight")
+        slider.press("ArrowLeft")
         assert picture.inner_html() != before[0]
         assert sentence.inner_text() != before[1]
 
@@ -103,3 +109,79 @@ def test_without_scripts_a_slider_figure_stands_still(browser, book):
         tab.goto((book / "chapters/02-one-neuron.html").as_uri())
         assert tab.locator(".nnmech-sliders path").first.bounding_box()["width"] > 300
         expect(tab.get_by_role("slider").first).to_be_disabled()
+
+
+@pytest.mark.parametrize("page", WITH_SLIDERS)
+def test_after_back_the_thumbs_agree_with_the_picture(tab, book, page):
+    tab.goto((book / f"{page}.html").as_uri())
+    figure = tab.locator(".nnmech-sliders")
+    for slider in figure.get_by_role("slider").all():
+        slider.press("Home")
+    tab.goto((book / "notation.html").as_uri())
+    tab.go_back()
+    tab.wait_for_timeout(300)  # A browser restores a form some time after loading.
+    shown = figure.inner_html()
+    figure.get_by_role("slider").first.dispatch_event("input")
+    assert figure.inner_html() == shown
+
+
+@pytest.mark.parametrize("page", WITH_SLIDERS)
+def test_no_frame_prints_a_signed_zero_or_a_huge_percentage(book, page):
+    html = read(book / f"{page}.html").decode()
+    (data,) = re.findall(r'data-frames="([^"]*)"', html)
+    sentences = " ".join(text for text, _ in json.loads(unescape(data))["frames"])
+    assert SIGNED_ZERO.findall(sentences) == []
+    assert re.findall(r"\d{4}%|(?<!\w)-\d", sentences) == []
+
+
+@pytest.mark.parametrize("page", WITH_SLIDERS)
+def test_on_a_phone_a_track_is_as_wide_as_the_text(tab, book, page):
+    tab.set_viewport_size(PHONE)
+    tab.goto((book / f"{page}.html").as_uri())
+    widths = [one.bounding_box()["width"] for one in tab.get_by_role("slider").all()]
+    assert min(widths) > 300
+
+
+@pytest.mark.parametrize("name", ["beyond-the-data", "leave-the-range"])
+def test_on_a_phone_a_figure_is_enlarged_by_a_tap_or_a_key(tab, book, name):
+    tab.set_viewport_size(PHONE)
+    tab.goto((book / "chapters/11-extrapolation.html").as_uri())
+    figure = tab.locator(f"#{name}")
+    picture = figure.locator(".picture > *")
+    picture.click()
+    # Its smallest type has 9 points, and it is 540 points wide.
+    assert picture.bounding_box()["width"] * 9 / 540 >= 12
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 375
+    figure.get_by_role("button", name="Fit to the page").press("Enter")
+    assert picture.bounding_box()["width"] < 375
+
+
+def test_on_a_phone_the_contents_close_and_show_the_section(tab, book):
+    tab.set_viewport_size(PHONE)
+    tab.goto((book / "chapters/11-extrapolation.html").as_uri())
+    tab.locator(".secondary-toggle").click()
+    tab.locator("dialog[open]").get_by_role("link", name="Physics checks").click()
+    expect(tab.locator("dialog[open]")).to_have_count(0)
+    expect(tab.locator("#physics-checks > h2")).to_be_in_viewport()
+
+
+def test_the_front_page_opens_with_a_picture_and_leads_to_an_exercise(tab, book):
+    tab.set_viewport_size(PHONE)
+    tab.goto((book / "index.html").as_uri())
+    expect(tab.locator(".nnmech-sliders .picture")).to_be_in_viewport(ratio=1)
+    beam = tab.get_by_role("slider", name="your beam")
+    beam.fill("10")
+    # 6 × 30 N × 450 mm / (22 mm × (15 mm)²), and then with a height of 5 mm.
+    expect(tab.locator("output")).to_contain_text(re.compile(r"Among.*theory 16\.4"))
+    beam.fill("0")
+    expect(tab.locator("output")).to_contain_text(re.compile(r"147\.3 .* too low"))
+    tab.get_by_role("link", name="first exercise").click()
+    expect(tab.get_by_role("heading", name="A neuron of your own")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if p.startswith("chapters/")])
+def test_a_chapter_links_to_the_glossary_and_the_library(book, page):
+    html = read(book / f"{page}.html").decode()
+    terms = re.findall(r'href="../glossary.html#(term-[^"]+)"', html)
+    assert len(terms) == len(set(terms)) > 0
+    assert re.search(r'href="../api/\w+.html#nnmech', html)

@@ -25,6 +25,35 @@ def test_no_myst_is_left(book, chapter):
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS)
+def test_a_notebook_opens_with_every_figure_and_working_links(book, chapter):
+    cells = nbformat.read(book / f"downloads/{chapter}.ipynb", as_version=4).cells
+    page = (book / f"chapters/{chapter}.html").read_text("utf-8")
+    bundles = [o.get("data", {}) for cell in cells for o in cell.get("outputs", ())]
+    bundles += [b for cell in cells for b in cell.get("attachments", {}).values()]
+    pictures = [bundle for bundle in bundles if "image/png" in bundle]
+    assert len(pictures) == page.count("<figure") > 0
+    assert not any("text/html" in picture for picture in pictures)
+    assert not any(cell.get("execution_count") for cell in cells)
+
+    text = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    links = re.findall(r"\]\((?!https?:|attachment:)([^)#]*)#?([^)]*)\)", text)
+    assert links
+    for file, anchor in links:
+        target = (book / "downloads" / file).read_text("utf-8")
+        assert not anchor or f'id="{anchor}"' in target, (file, anchor)
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS)
+def test_a_notebook_that_writes_files_first_moves_to_a_new_folder(book, chapter):
+    """The build sees what cells write. `make test-install` sees what notebooks do."""
+    cells = nbformat.read(book / f"downloads/{chapter}.ipynb", as_version=4).cells
+    code = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
+    before, _, _ = code.partition("os.chdir(chapter_folder)")
+    writing = r"""(?:\.to_\w+\(|\.save\w*\(|\bout=)f?["'][\w{}-]+\.\w+["']"""
+    assert re.findall(writing, before) == []
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS)
 def test_a_notebook_scores_only_what_the_student_wrote(book, chapter, tmp_path):
     source = (project_folder() / f"book/chapters/{chapter}.md").read_text("utf-8")
     ids = re.findall(r"^```\{exercise\} (\S+)", source, re.MULTILINE)
@@ -50,3 +79,4 @@ def test_a_notebook_scores_only_what_the_student_wrote(book, chapter, tmp_path):
         for result in wrong["exercises"]:
             assert result["started"]
             assert result["points"] < result["possible"]
+        assert right["status"] == wrong["status"] == "graded"

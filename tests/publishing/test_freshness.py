@@ -1,92 +1,12 @@
-"""Builds of a three-page book with the real settings and a copy of the library."""
+"""What a build repeats, and that nothing goes stale."""
 
 import json
 import os
 import re
-import shutil
-import subprocess
-import sys
 
 import pytest
 
-from nnmech.locations import PACKAGE, project_folder
-
-HEAD = (
-    "---\nfile_format: mystnb\nkernelspec: {name: python3, display_name: Python}\n---\n"
-)
-INDEX = "# Book\n\nSee {ref}`target`.\n\n```{toctree}\n:glob:\n\nchapters/*\n```\n"
-BEAM = f"""{HEAD}(target)=
-# Beam
-
-```{{code-cell}}
-from nnmech.mechanics.beam import bending_stress
-
-stress = bending_stress(1, 10, 1, 1);
-```
-
-The stress is {{eval}}`f"{{stress:.0f}} MPa"`.
-"""
-COUNT = f"""{HEAD}# Count
-
-```{{code-cell}}
-from nnmech import nn
-
-print(nn.count_parameters([4, 1]))
-```
-"""
-
-
-class Project:
-    def __init__(self, root):
-        self.root = root
-
-    def build(self, **variables):
-        done = subprocess.run(
-            [
-                sys.executable,
-                "-m",
-                "nnmech",
-                "book",
-                "--out",
-                "out",
-                "--cache",
-                "cache",
-            ],
-            cwd=self.root,
-            env=os.environ | {"PYTHONPATH": str(self.root / "src")} | variables,
-            capture_output=True,
-            text=True,
-        )
-        self.console = done.stdout + done.stderr
-        self.executed = {
-            page
-            for page in ("beam", "count")
-            if f"{page}.md: Starting inline execution" in self.console
-        }
-        return done.returncode
-
-    def edit(self, name, old, new):
-        """Change a file but keep its date, as unpacking an archive can."""
-        path = self.root / name
-        text, before = path.read_text("utf-8"), path.stat()
-        assert old in text
-        path.write_text(text.replace(old, new), "utf-8")
-        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-
-    def read(self, name):
-        return (self.root / "out" / name).read_text("utf-8")
-
-
-@pytest.fixture
-def project(tmp_path):
-    shutil.copytree(PACKAGE, tmp_path / "src/nnmech")
-    shutil.copy(project_folder() / "conf.py", tmp_path)
-    shutil.copytree(project_folder() / "book/_static", tmp_path / "book/_static")
-    (tmp_path / "book/chapters").mkdir()
-    pages = {"index.md": INDEX, "chapters/beam.md": BEAM, "chapters/count.md": COUNT}
-    for name, text in (pages | {"references.bib": ""}).items():
-        (tmp_path / "book" / name).write_text(text, "utf-8")
-    return Project(tmp_path)
+from tests.publishing.small_book import HEAD
 
 
 def test_only_what_changed_is_repeated_and_nothing_is_stale(project):
@@ -106,7 +26,12 @@ def test_only_what_changed_is_repeated_and_nothing_is_stale(project):
     project.edit("book/chapters/beam.md", "stress:.0f", "-stress:.1f")
     assert (project.build(), project.executed) == (0, {"beam"})
     cells = json.loads(project.read("downloads/beam.ipynb"))["cells"]
-    assert [cell["cell_type"] for cell in cells] == ["markdown", "code", "markdown"]
+    assert [cell["cell_type"] for cell in cells] == [
+        "markdown",
+        "code",
+        "code",
+        "markdown",
+    ]
     assert cells[-1]["source"] == ["The stress is −70.0 MPa."]
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from joblib import cpu_count
 from sphinx.cmd.build import build_main
 
-from nnmech.grading.exercise import MANIFEST
 from nnmech.locations import project_folder
 
 
@@ -17,11 +16,10 @@ def build_book(out: Path, cache: Path, solutions: bool = True) -> bool:
     text or code has changed.
     """
     project = project_folder()
-    exercises = project / "exercises"
-    if solutions and any(exercises.glob(f"*/{MANIFEST}")):
+    if not (project / "book").exists():
         raise ValueError(
-            "this copy of nnmech came from a book without solutions, and has none to "
-            "print. Add --without-solutions"
+            "this copy of nnmech came from a book without solutions, and lacks the "
+            "book's sources. Install it from a clone, or from the full book's site"
         )
     strict = ["--fail-on-warning", "--nitpicky"]
     folders = ["--conf-dir", project, "--doctree-dir", cache, project / "book", out]

@@ -59,8 +59,8 @@ class Starters(SphinxRole):
 
 def _handouts(cache: Path) -> dict[str, bytes]:
     """The exercises without their solutions. They take seconds, so they are kept."""
-    grading = {p: files_below(p) for p in (_EXERCISES, PACKAGE / "grading")}
-    folder = cache / sha256(repr(grading).encode()).hexdigest()
+    sources = files_below(_EXERCISES), files_below(PACKAGE)
+    folder = cache / sha256(repr(sources).encode()).hexdigest()
     if not folder.exists():
         rmtree(cache, ignore_errors=True)
         write_handout(find_exercises(), cache / "draft")
@@ -71,14 +71,14 @@ def _handouts(cache: Path) -> dict[str, bytes]:
 def _publish(app: Sphinx, error: Exception | None) -> None:
     if error or app.builder.format != "html":
         return
-    exercises = files_below(_EXERCISES)
-    if exercises:
+    handouts = None
+    if _EXERCISES.exists():
         with TemporaryDirectory() as folder:
             write_starters(find_exercises(), Path(folder))
             publish(app, _STARTERS, zipped(files_below(Path(folder))))
-    if not app.config.exercise_solutions and any(_EXERCISES.glob("*/solution.py")):
-        exercises = _handouts(Path(app.doctreedir, "handouts"))
-    publish(app, WHEEL, zipped(wheel_files(exercises)))
+        if not app.config.exercise_solutions:
+            handouts = _handouts(Path(app.doctreedir, "handouts"))
+    publish(app, WHEEL, zipped(wheel_files(handouts)))
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:

@@ -35,13 +35,14 @@ def files_below(folder: Path) -> dict[str, bytes]:
     return files
 
 
-def wheel_files(exercises: Mapping[str, bytes]) -> dict[str, bytes]:
-    """All that the wheel holds, with these files as its folder of exercises."""
-    project = {
-        "conf.py": (project_folder() / "conf.py").read_bytes(),
-        **_within("book", files_below(project_folder() / "book")),
-        **_within("exercises", exercises),
-    }
+def wheel_files(handouts: Mapping[str, bytes] | None = None) -> dict[str, bytes]:
+    """All that the wheel holds. Hand-outs replace the exercises and the book."""
+    if handouts is None:
+        project = {"conf.py": (project_folder() / "conf.py").read_bytes()}
+        for name in "book", "exercises":
+            project |= _within(name, files_below(project_folder() / name))
+    else:
+        project = _within("exercises", handouts)
     files = _within("nnmech", files_below(PACKAGE) | _within("_project", project))
     about = f"{_STEM}.dist-info"
     for name in "METADATA", "entry_points.txt", "licenses/LICENSE":

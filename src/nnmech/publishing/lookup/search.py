@@ -88,7 +88,7 @@ def _collect(node: nodes.Node, parts: dict[str, list[str]]) -> None:
         parts["text"].append(node.astext())
         return
     classes = node["classes"]
-    if _anchor(node) or isinstance(node, nodes.Invisible) or "no-search" in classes:
+    if _anchor(node) or isinstance(node, nodes.Invisible):
         return
     match node:
         case nodes.raw():
@@ -153,6 +153,7 @@ def _replace_search(app: Sphinx) -> None:
 def setup(app: Sphinx) -> ExtensionMetadata:
     app.connect("config-inited", _add_templates)
     app.connect("builder-inited", _replace_search)
-    app.connect("doctree-resolved", _keep_passages, priority=800)
+    # Early, before other extensions add their buttons and offers to the page.
+    app.connect("doctree-resolved", _keep_passages, priority=400)
     app.connect("html-collect-pages", _search_page)
     return {"parallel_read_safe": True, "parallel_write_safe": True}
