@@ -10,7 +10,6 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
 
 from docutils import nodes
 from sphinx import addnodes
@@ -70,8 +69,11 @@ def _entries(env: BuildEnvironment) -> Iterator[Entry]:
 def _join_lines(node: nodes.Element) -> None:
     """MyST ends a text at the end of each line, even in the middle of a term."""
     joined: list[nodes.Node] = []
-    for is_text, run in groupby(node.children, lambda c: isinstance(c, nodes.Text)):
-        joined += [nodes.Text("".join(map(str, run)))] if is_text else run
+    for child in node.children:
+        if joined and all(isinstance(one, nodes.Text) for one in (joined[-1], child)):
+            joined[-1] = nodes.Text(f"{joined[-1]}{child}")
+        else:
+            joined.append(child)
     node[:] = joined
 
 
