@@ -122,7 +122,7 @@
   }
 
   function excerpt(hit) {
-    const inCode = !spansIn(hit, "text").length && !spansIn(hit, "title").length;
+    const inCode = !spansIn(hit, "text").length && spansIn(hit, "code").length;
     const field = inCode ? "code" : "text";
     const [text, spans] = [hit.passage[field], spansIn(hit, field)];
     const best = spans.reduce((a, b) => (b.worth > a.worth ? b : a), spans[0]);

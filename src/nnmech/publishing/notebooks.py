@@ -26,15 +26,17 @@ from sphinx.util.typing import ExtensionMetadata
 from nnmech.grading.starters import answer_cells, notebook_of
 from nnmech.publishing.downloads import FOLDER, link, publish
 from nnmech.publishing.exercises import answered_at, is_worked_solution
-from nnmech.publishing.installing.wheel import WHEEL
+from nnmech.publishing.installing.wheel import VERSION, WHEEL
 from nnmech.publishing.kernels import Results
 
 _MARKS: dict[type, str] = {nodes.strong: "**", nodes.emphasis: "*"}
 _INSTALL = """\
 # Installs the book's library from the book's site, unless this Python has it.
-import importlib.util
+from importlib.metadata import distributions
 
-if not importlib.util.find_spec("nnmech"):
+from packaging.version import Version
+
+if all(Version(d.version) < Version("{version}") for d in distributions(name="nnmech")):
     %pip install --quiet "{wheel}\""""
 _NEW_FOLDER = """\
 # This chapter writes files. It works in a new folder, so as to replace none of yours.
@@ -76,7 +78,9 @@ class Exporter:
             # In the cell of the imports, which no reader can skip.
             name = Path(self.page).name
             code[0].source = _NEW_FOLDER.format(name=name) + code[0].source
-        install = _INSTALL.format(wheel=f"{self.site}/{FOLDER}/{WHEEL}")
+        install = _INSTALL.format(
+            version=VERSION, wheel=f"{self.site}/{FOLDER}/{WHEEL}"
+        )
         cells.insert(1, v4.new_code_cell(install))
         return nbformat.from_dict(notebook_of(cells))
 

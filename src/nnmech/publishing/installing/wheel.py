@@ -15,7 +15,8 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 from nnmech.locations import PACKAGE, project_folder
 
 _INSTALLED = distribution("nnmech")
-_STEM = f"nnmech-{_INSTALLED.version}"
+VERSION = _INSTALLED.version
+_STEM = f"nnmech-{VERSION}"
 _FORMAT = (
     "Wheel-Version: 1.0\nGenerator: nnmech\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 )
