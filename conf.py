@@ -64,6 +64,7 @@ html_static_path = ["book/_static"]
 html_css_files = ["book.css"]
 html_js_files = ["book.js"]
 html_copy_source = False
+copybutton_exclude = ".linenos, .gp, .go"  # A copied command has no prompt or output.
 html_use_index = html_domain_indices = False  # The search box does their job.
 html_context = {"default_mode": "auto"}
 html_theme_options = {

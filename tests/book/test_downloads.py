@@ -44,10 +44,13 @@ def save(tab, link):
     return saving.value.suggested_filename, saving.value.path().read_bytes()
 
 
-def test_the_printed_command_installs_a_package_that_checks(reader, site, tmp_path):
+def test_the_copied_command_installs_a_package_that_checks(reader, site, tmp_path):
     reader.goto(f"{site}/guides/students.html")
-    command = reader.locator(".install-command pre").inner_text()
-    command = command.replace("$ python", shlex.quote(sys.executable), 1)
+    reader.context.grant_permissions(["clipboard-read"])
+    reader.locator(".install-command pre").hover()
+    reader.locator(".install-command .copybtn").click()
+    command = reader.evaluate("navigator.clipboard.readText()")
+    command = command.replace("python", shlex.quote(sys.executable), 1)
     alone = "--isolated --no-index --no-deps --no-compile --target installed"
     subprocess.run(f"{command} {alone}", shell=True, cwd=tmp_path, check=True)
 
