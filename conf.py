@@ -20,6 +20,7 @@ extensions = [
     "nnmech.publishing.execution",
     "nnmech.publishing.exercises",
     "nnmech.publishing.freshness",
+    "nnmech.publishing.inpage.pages",
     "nnmech.publishing.kernels",
     "nnmech.publishing.listing",
     "nnmech.publishing.maths",

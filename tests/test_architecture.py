@@ -40,7 +40,14 @@ MAY_IMPORT = {
     "grading.worker": {"grading.sandbox"},
     "grading.checking": {"grading", "grading.sandbox"},
     "grading.course": {"tables", "grading", "grading.sandbox", "grading.checking"},
+    "grading.browser": {
+        "grading",
+        "grading.sandbox",
+        "grading.worker",
+        "grading.checking",
+    },
     "publishing": {"grading"},
+    "publishing.inpage": {"publishing", "grading", "grading.course"},
 }
 ON_TOP = {"cli", "__main__"}
 package = Package(PACKAGE)

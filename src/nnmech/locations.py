@@ -3,6 +3,8 @@
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
+#: The folder beside the package in which a web page's Python has the exercises.
+HANDOUTS = "handouts"
 
 
 def project_folder() -> Path:

@@ -53,6 +53,17 @@ def answered_at(node: nodes.Element) -> Exercise | None:
     return _named(label.removeprefix(_LABEL))
 
 
+def placed_exercises(env: BuildEnvironment) -> dict[Exercise, tuple[str, str]]:
+    """The page and the anchor of each exercise that the book shows."""
+    labels = env.domains.standard_domain.labels
+    marked = {name: place for name, place in labels.items() if name.startswith(_LABEL)}
+    return {
+        exercise: place[:2]
+        for exercise in (find_exercises() if marked else ())
+        if (place := marked.get(f"{_LABEL}{exercise.id}".lower()))
+    }
+
+
 def _named(name: str) -> Exercise:
     return find_exercises(ids=[name])[0]
 
@@ -63,7 +74,8 @@ def _write_out(exercise: Exercise, solutions: bool) -> str:
             f"**Written question** (`{one.id}`, points: {one.points:g})\n\n{one.text}"
             for one in exercise.questions
         ),
-        f"Write your answer in `{exercise.id}.py`, and try it with "
+        f"To work on your own computer, write your answer in `{exercise.id}.py`, and "
+        "try it with "
         f"`nnmech check --exercise {exercise.id}`. The "
         "{doc}`guide for students </guides/students>` shows how to get that file.",
     ]

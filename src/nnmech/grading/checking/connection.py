@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from nnmech.grading.expectations import CheckFailed
 from nnmech.grading.sandbox.endings import Ending
-from nnmech.grading.sandbox.launching import GraderFault, Launcher, Process
+from nnmech.grading.sandbox.launching import GraderFault
+from nnmech.grading.sandbox.link import Link, Workers
 from nnmech.grading.sandbox.wire import LARGEST_MESSAGE, Message, TooLarge
 from nnmech.grading.uploads import printable
 
@@ -65,12 +66,12 @@ class Connection:
 
     def __init__(
         self,
-        launcher: Launcher,
+        launcher: Workers,
         files: Mapping[str, Mapping[str, str]],
         data: Mapping[str, bytes],
     ) -> None:
         self._launcher, self._files, self._data = launcher, files, data
-        self._process: Process | None = None
+        self._process: Link | None = None
         self.names: Mapping[str, str] = {}
         self._version, self._whole = 0, False
         self._is_loaded, self.loaded = False, Loaded()
@@ -119,10 +120,10 @@ class Connection:
         return self.loaded
 
     @contextmanager
-    def exchange(self) -> Iterator[Process]:
+    def exchange(self) -> Iterator[Link]:
         fresh = self._process is None
         process = self._process = self._process or self._launcher.start()
-        process.deadline = monotonic() + self._launcher.isolation.limits.clock_seconds
+        process.end_at(monotonic() + self._launcher.isolation.limits.clock_seconds)
         try:
             if fresh:
                 self._send_files(process)
@@ -138,9 +139,9 @@ class Connection:
                 self.doubts.append(f"{self.loaded.source} was stopped. {ending.value}")
             raise WorkerLost(ending) from None
         finally:
-            process.deadline = None
+            process.end_at(None)
 
-    def _send_files(self, process: Process) -> None:
+    def _send_files(self, process: Link) -> None:
         process.channel.send(files=self._files)
         for name, data in self._data.items():
             for start in range(0, len(data) or 1, _CHUNK):
@@ -151,6 +152,11 @@ class Connection:
         isolation = self._launcher.isolation
         clock_seconds = isolation.limits.clock_seconds
         latest = monotonic() + 60 + 4 * clock_seconds
+
+        def note(news: Message) -> None:
+            self._running = as_text(news["running"])
+            process.end_at(min(monotonic() + clock_seconds, latest))
+
         with self.exchange() as process:
             ask = partial(
                 process.channel.send,
@@ -160,22 +166,18 @@ class Connection:
                 fatal=self._fatal,
             )
             # Reading the files and importing libraries is not the student's time.
-            process.deadline = monotonic() + max(clock_seconds, 60)
+            process.end_at(monotonic() + max(clock_seconds, 60))
             ask(may_ask=isolation.fork)
-            if "libraries" in (reply := process.channel.receive()):
-                process.deadline = None
+            if "libraries" in (reply := process.reply(note)):
+                process.end_at(None)
                 libraries = [as_text(name) for name in reply["libraries"]]
                 if self._restarts < 20 and self._launcher.preload(libraries):
                     self._restarts += 1
                     self.close()  # The next worker starts with them.
                     return
-                process.deadline = monotonic() + max(clock_seconds, 60)
+                process.end_at(monotonic() + max(clock_seconds, 60))
                 ask(may_ask=False)
-                reply = process.channel.receive()
-            while "running" in reply:
-                self._running = as_text(reply["running"])
-                process.deadline = min(monotonic() + clock_seconds, latest)
-                reply = process.channel.receive()
+                reply = process.reply(note)
             self.loaded, self._is_loaded = self._understand(reply), True
 
     def _understand(self, reply: Message) -> Loaded:

@@ -10,7 +10,8 @@ from nnmech.grading.checking.connection import Connection, Stopped, as_text
 from nnmech.grading.exercise import Exercise
 from nnmech.grading.expectations import CheckFailed, show
 from nnmech.grading.sandbox.endings import Ending
-from nnmech.grading.sandbox.launching import GraderFault, Launcher
+from nnmech.grading.sandbox.launching import GraderFault
+from nnmech.grading.sandbox.link import Workers
 from nnmech.grading.sandbox.wire import Message, TooLarge, pack, unpack
 
 #: Each file's name, with its code by the name of the place: the file, or one cell.
@@ -26,7 +27,7 @@ class WorkerClient(Connection):
 
     def __init__(
         self,
-        launcher: Launcher,
+        launcher: Workers,
         files: Files,
         exercises: Iterable[Exercise] = (),
         data: Mapping[str, bytes] | None = None,
@@ -112,13 +113,16 @@ class WorkerClient(Connection):
         self.load()
         packed = pack((arguments, options), self._keep)
         without = self._without if target[0] != "library" else []
+
+        def serve(callback: Message) -> None:
+            try:
+                process.channel.send(**self._call_back(callback))
+            except TooLarge as error:
+                process.channel.send(error=str(error))
+
         with self.exchange() as process:
             process.channel.send(target=target, arguments=packed, without=without)
-            while "callback" in (reply := process.channel.receive()):
-                try:
-                    process.channel.send(**self._call_back(reply))
-                except TooLarge as error:
-                    process.channel.send(error=str(error))
+            reply = process.reply(serve)
             self.printed = as_text(reply["printed"])
             if reply["doubt"]:
                 self.doubts.append(as_text(reply["doubt"]))

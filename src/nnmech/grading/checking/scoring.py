@@ -19,7 +19,8 @@ from nnmech.grading.checking.session import Runner, with_runner
 from nnmech.grading.exercise import HIDDEN_CHECKS, Exercise
 from nnmech.grading.expectations import CheckFailed, show
 from nnmech.grading.results import CheckResult, ExerciseResult, Report
-from nnmech.grading.sandbox.launching import GraderFault, Launcher
+from nnmech.grading.sandbox.launching import GraderFault
+from nnmech.grading.sandbox.link import Workers
 from nnmech.grading.uploads import Work, printable
 
 T = TypeVar("T")
@@ -49,7 +50,7 @@ class Scorer:
     """Runs the collected checks on one submission after another."""
 
     def __init__(
-        self, runner: Runner, exercises: Sequence[Exercise], launcher: Launcher
+        self, runner: Runner, exercises: Sequence[Exercise], launcher: Workers
     ) -> None:
         self._runner, self._launcher = runner, launcher
         self._checks = {one: runner.checks_of(one) for one in exercises}
@@ -191,7 +192,7 @@ class Scorer:
 def with_scorer(
     exercises: Sequence[Exercise],
     seed: int,
-    launcher: Launcher,
+    launcher: Workers,
     job: Callable[[Scorer], T],
 ) -> T:
     """Start pytest on the exercises' checks, and do `job` while it is running."""

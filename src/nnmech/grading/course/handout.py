@@ -7,7 +7,7 @@ solution, the starter and each wrong answer as that copy did.
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import chdir, closing
 from pathlib import Path
 from shutil import copytree, ignore_patterns
@@ -52,6 +52,18 @@ def write_handout(exercises: Sequence[Exercise], out: Path) -> list[Path]:
     return written
 
 
+def untried_handouts(
+    exercises: Sequence[Exercise],
+) -> Iterator[tuple[dict[str, bytes], float]]:
+    """Each hand-out's files and points, for exercises that are tested elsewhere."""
+    with (
+        closing(Launcher(Isolation())) as launcher,
+        TemporaryDirectory(prefix="nnmech-") as scratch,
+    ):
+        workshop = _Workshop(launcher, Path(scratch).resolve())
+        yield from map(workshop.make_untried, exercises)
+
+
 class _Workshop:
     """Makes hand-outs and tries them, in a folder far from the exercises."""
 
@@ -82,6 +94,13 @@ class _Workshop:
             self.handouts.append(handout)
         _refuse(exercise, flaws)
         return files
+
+    def make_untried(self, exercise: Exercise) -> tuple[dict[str, bytes], float]:
+        possible = self._with_scorer(exercise, lambda scorer: scorer.score({}).possible)
+        with chdir(self.folder):
+            answers = {"the solution": exercise.solution}
+            files, results = self._record(exercise, answers, possible)
+        return files, results["the solution"].possible
 
     def _record(
         self, exercise: Exercise, answers: Mapping[str, str], possible: float

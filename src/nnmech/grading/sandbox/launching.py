@@ -19,7 +19,8 @@ from time import monotonic
 
 from nnmech.grading.sandbox.endings import OUT_OF_TIME, Ending
 from nnmech.grading.sandbox.limits import Isolation
-from nnmech.grading.sandbox.wire import Channel
+from nnmech.grading.sandbox.link import Meanwhile, is_reply
+from nnmech.grading.sandbox.wire import Channel, Message
 from nnmech.locations import project_folder
 
 _PASSED_ON = ("PATH", "PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH", "SYSTEMROOT")
@@ -55,6 +56,14 @@ class Process:
         self._stopped = Event()
         self._watchdog = Thread(target=self._watch, daemon=True)
         self._watchdog.start()
+
+    def end_at(self, deadline: float | None) -> None:
+        self.deadline = deadline
+
+    def reply(self, meanwhile: Meanwhile) -> Message:
+        while not is_reply(message := self.channel.receive()):
+            meanwhile(message)
+        return message
 
     def stop(self) -> Ending:
         """End the worker, and say which limit it passed, or else that it crashed."""

@@ -13,7 +13,7 @@ from functools import lru_cache
 from itertools import islice
 from numbers import Integral
 from types import SimpleNamespace
-from typing import IO, Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -30,10 +30,19 @@ class TooLarge(ValueError):
         super().__init__(f"the value takes more than {LARGEST_MESSAGE >> 20} MB")
 
 
+class Pipe(Protocol):
+    """The part of a binary file that a channel uses."""
+
+    def readline(self, limit: int, /) -> bytes: ...
+    def write(self, line: bytes, /) -> object: ...
+    def flush(self) -> None: ...
+    def close(self) -> None: ...
+
+
 class Channel:
     """Messages over a pair of pipes."""
 
-    def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
+    def __init__(self, incoming: Pipe, outgoing: Pipe) -> None:
         self.incoming, self.outgoing = incoming, outgoing
 
     def send(self, **message: Any) -> None:

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 #: Packages that a fork server will import on request, to save each worker the time.
 SHARED = ("matplotlib", "nnmech", "numpy", "pandas", "scipy", "skfem", "sklearn")
+#: What comes with every installation of the package, but not with the web page.
+_INSTALLED = {*SHARED, "IPython", "joblib", "safetensors", "threadpoolctl", "tqdm"}
 _IMPORTS = {
     "np": "import numpy as np",
     "pd": "import pandas as pd",
@@ -157,6 +159,11 @@ def _hint(error: BaseException) -> str:
             if name in _IMPORTS:
                 return f"Put `{_IMPORTS[name]}` at the top of the file."
             return f"Nothing has defined or imported `{name}`, spelt exactly so."
+        case ModuleNotFoundError(name=str(name)) if name in _INSTALLED:
+            return (
+                f"This needs `{name}`, which exists only in a local install. The page "
+                "has Python's own modules, NumPy, `nnmech.nn` and `nnmech.reference`."
+            )
         case ModuleNotFoundError(name=str(name)) if "." not in name:
             if meant := _misspelt_module(name):
                 return f"Did you mean `{meant}`?"
@@ -185,6 +192,8 @@ def _doubt(error: BaseException, depth: int = 0) -> str:
     match error:
         case Exception() if _OTHER_VERSION.search(str(error)):
             return "it may work with another version of the library"
+        case ModuleNotFoundError(name=str(name)) if name in _INSTALLED:
+            return f"{name} exists only in a local install"
         case ModuleNotFoundError(name=str(name)):
             package = sys.modules.get(name.partition(".")[0])
             if getattr(package, "__file__", None) or _misspelt_module(name):

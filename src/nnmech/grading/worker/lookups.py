@@ -9,12 +9,20 @@ import inspect
 import os
 import sys
 from collections.abc import Callable, Collection
-from functools import wraps
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any
 
 #: Modules that search only when they are asked to. Others have searches of their own.
 _GO_BETWEENS = {"os", "collections", "pathlib", "configparser", "codecs"}
+
+
+@cache
+def _audit_handlers() -> list[Callable[[str, tuple[Any, ...]], None]]:
+    """A hook cannot be removed, so the workers of one web page take turns at one."""
+    handlers: list[Callable[[str, tuple[Any, ...]], None]] = []
+    sys.addaudithook(lambda event, given: handlers and handlers[0](event, given))
+    return handlers
 
 
 class Lookups:
@@ -32,7 +40,7 @@ class Lookups:
             for name in names:
                 setattr(owner, name, self._watched(getattr(owner, name)))
         self._watch_environment(type(os.environ))
-        sys.addaudithook(self._on_event)
+        _audit_handlers()[:] = [self._on_event]
 
     def take(self) -> str:
         """A doubt about a search since last asked, unless the code made the thing."""

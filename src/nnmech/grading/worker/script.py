@@ -71,7 +71,8 @@ def _parse(place: str, code: str) -> list[ast.stmt] | SyntaxError:
 
 def _read(name: str, place: str, code: str) -> Iterator[Statement]:
     if needs_ipython(name, place, code):
-        with suppress(SyntaxError, RuntimeError):  # Python will say what is wrong.
+        # Python will say what is wrong, as it does in a web page, which has no IPython.
+        with suppress(SyntaxError, RuntimeError, ModuleNotFoundError):
             code = magics.transform(code)
     nodes = _parse(place, code)
     for node in _pieces(place, code) if isinstance(nodes, SyntaxError) else nodes:

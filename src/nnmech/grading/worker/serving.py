@@ -34,19 +34,24 @@ class Worker:
         self.objects: list[object] = []
         warnings.simplefilter("ignore")
         sys.stdin, sys.stdout, sys.stderr = io.StringIO(), self.printed, self.printed
-        channel.send(ready=True)
-        self.submission = Submission(channel.receive()["files"])
-        self.program = Program(self.submission, self.timer)
 
     def serve(self) -> None:
+        """As the whole program of a process."""
+        self.timer.watch()
+        self.channel.send(ready=True)
         while True:
-            request = self.channel.receive()
-            if "load" in request:
-                self.channel.send(**self.load(request))
-            elif "data" in request:
-                self.submission.store(request["name"], b64decode(request["data"]))
-            else:
-                self.perform(request)
+            self.handle(self.channel.receive())
+
+    def handle(self, request: Message) -> None:
+        if "files" in request:
+            self.submission = Submission(request["files"])
+            self.program = Program(self.submission, self.timer)
+        elif "load" in request:
+            self.channel.send(**self.load(request))
+        elif "data" in request:
+            self.submission.store(request["name"], b64decode(request["data"]))
+        else:
+            self.perform(request)
 
     def load(self, request: Message) -> Message:
         names = request["load"]

@@ -25,11 +25,16 @@ class OutOfTime(BaseException):
 
 
 class CpuTimer:
-    """Interrupts the main thread when it has used up its processor time."""
+    """Interrupts the main thread when it has used up its processor time.
+
+    It looks at the time on each SIGINT. A web page sends those; elsewhere `watch` does.
+    """
 
     def __init__(self, limits: Limits) -> None:
         self.seconds, self._deadline = limits.seconds, inf
         signal.signal(signal.SIGINT, self._interrupt)
+
+    def watch(self) -> None:
         threading.Thread(target=self._watch, daemon=True).start()
 
     @contextmanager

@@ -1,0 +1,53 @@
+"""The button "Load": which exercise each of a student's own files answers."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import PurePosixPath
+
+from nnmech.grading.exercise import Exercise
+from nnmech.grading.uploads import Upload, read_work
+
+
+def find_answers(
+    files: Iterable[tuple[str, bytes]], exercises: Sequence[Exercise]
+) -> tuple[dict[str, str], list[str]]:
+    """The code for each exercise among scripts and zips, and what was left out."""
+    work = read_work(
+        Upload(PurePosixPath(name), len(data), partial(bytes, data))
+        for name, data in files
+    )
+    notes = [*work.notes]
+    notes += [f"{name} is not a Python file." for name in {*work.documents, *work.data}]
+    rivals = defaultdict[str, dict[str, str]](dict)
+    for name, cells in work.files.items():
+        if name in cells:
+            code = re.sub(r"\r\n?", "\n", cells[name])
+            if not (answered := _answered(name, code, exercises)):
+                notes.append(f"{name} has no function that an exercise asks for.")
+            for exercise in answered:
+                rivals[exercise.id].setdefault(code, name)
+        elif _is_whole_notebook(name, cells):
+            notes.append(f"{name} is a notebook. Copy your answer out of its cells.")
+    answers = {}
+    for exercise_id, versions in rivals.items():
+        if len(versions) == 1:
+            (answers[exercise_id],) = versions
+        else:
+            names = " and ".join(versions.values())
+            notes.append(f"{names} each answer {exercise_id}. Choose one of them.")
+    return answers, sorted(notes)
+
+
+def _answered(name: str, code: str, exercises: Sequence[Exercise]) -> list[Exercise]:
+    """By the file's name or, if that is no exercise's, by what the file defines."""
+    stem = PurePosixPath(name).stem
+    defined = set(re.findall(r"^(?:def|class) +(\w+)", code, re.MULTILINE))
+    named = [one for one in exercises if one.id == stem]
+    return named or [one for one in exercises if defined & one.functions.keys()]
+
+
+def _is_whole_notebook(name: str, cells: Mapping[str, str]) -> bool:
+    """A notebook may be listed a second time, with its cells as they were run."""
+    return all(place.startswith(name) for place in cells)

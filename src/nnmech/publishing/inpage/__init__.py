@@ -1,0 +1,1 @@
+"""Puts an editor, and a Python to check with, into the book's web pages."""
