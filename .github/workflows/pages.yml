@@ -20,6 +20,8 @@ jobs:
         with:
           python-version: "3.11"
       - run: make html
+      - name: Refuse a book in which exercises cannot be checked
+        run: test -d _build/html/_static/inpage
       - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html

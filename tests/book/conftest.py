@@ -15,6 +15,14 @@ def book():
     return folder
 
 
+@pytest.fixture(scope="session")
+def book_with_python(book):
+    programs.find("npm")
+    if not (book / "_static/inpage").exists():
+        pytest.fail("The book was built without its Python. `make html` says why.")
+    return book
+
+
 @pytest.fixture(scope="module")
 def browser():
     chromium = programs.find("chromium", "chromium-browser", "google-chrome")

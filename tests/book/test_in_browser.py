@@ -20,10 +20,10 @@ STILL = "* { transition: none !important; animation: none !important }"
 read = cache(Path.read_bytes)
 
 
-def serious_findings(tab, **options):
+def serious_findings(tab, part=None, **options):
     # Preloading would have axe fetch the style sheets, which file:// forbids.
     options |= {"resultTypes": ["violations"], "preload": False}
-    results = Axe().run(tab, options=options)
+    results = Axe().run(tab, part, options=options)
     return [
         (finding["id"], node["html"][:200], node["failureSummary"])
         for finding in results.response["violations"]

@@ -12,6 +12,7 @@ from nnmech.grading.exercise import Exercise
 from nnmech.grading.results import NEEDS_A_LOOK, Report
 from nnmech.grading.sandbox.limits import Limits
 from nnmech.grading.worker.script import needs_ipython
+from nnmech.grading.worker.supervision import OutOfTime
 
 
 def check(exercise: Exercise, code: str, limits: Limits, watchdog: Watchdog) -> Report:
@@ -23,6 +24,8 @@ def check(exercise: Exercise, code: str, limits: Limits, watchdog: Watchdog) -> 
     doubts = report.doubts
     if needs_ipython(name, name, code):
         doubts += ("Lines that begin with % or ! work only in a local install.",)
+    if any(OutOfTime.__name__ in one.error for one in report.exercises[0].checks):
+        doubts += ("If the code is only slow, a local install may finish it in time.",)
     notes = filter(None, (*report.notes, exercise.beyond_the_checks))
     return replace(report, notes=tuple(notes), doubts=doubts)
 

@@ -18,7 +18,7 @@ from nnmech.grading.worker.diagnosis import Failure, diagnose, syntax_failure
 from nnmech.grading.worker.supervision import CpuTimer, OutOfTime
 
 #: A run is at full size, and may be on a phone.
-RUN_LIMITS = Limits(seconds=120, printed=100_000)
+RUN_LIMITS = Limits(seconds=120, printed=50_000)
 
 
 class _Output(io.TextIOBase):

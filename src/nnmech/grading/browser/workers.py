@@ -101,3 +101,4 @@ class _InProcess:
         else:
             with self._surroundings.left():
                 self._meanwhile(message)
+            self._worker.timer.look()  # It has heard no interruption in between.

@@ -32,7 +32,7 @@ class CpuTimer:
 
     def __init__(self, limits: Limits) -> None:
         self.seconds, self._deadline = limits.seconds, inf
-        signal.signal(signal.SIGINT, self._interrupt)
+        signal.signal(signal.SIGINT, lambda number, frame: self.look())
 
     def watch(self) -> None:
         threading.Thread(target=self._watch, daemon=True).start()
@@ -55,7 +55,7 @@ class CpuTimer:
                 # Only simulates SIGINT. A confined worker may send no real signal.
                 ctypes.pythonapi.PyErr_SetInterrupt()
 
-    def _interrupt(self, number: int, frame: FrameType | None) -> None:
+    def look(self) -> None:
         if time.process_time() > self._deadline:
             raise OutOfTime(f"stopped after {self.seconds:g} s")
 

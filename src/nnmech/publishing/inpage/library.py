@@ -12,7 +12,6 @@ from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from nnmech.files import write_atomically
-from nnmech.grading.course.handout import untried_handouts
 from nnmech.grading.exercise import Exercise
 from nnmech.locations import HANDOUTS, PACKAGE
 from nnmech.publishing.imports import Package
@@ -59,6 +58,9 @@ def digest(files: Mapping[str, bytes]) -> str:
 
 
 def _handouts(exercises: Sequence[Exercise]) -> dict[str, bytes]:
+    # Imported only now, since it brings pytest, which most builds have no use for.
+    from nnmech.grading.course.handout import untried_handouts
+
     files, listed = dict[str, bytes](), {}
     made = untried_handouts(exercises)
     for exercise, (own, possible) in zip(exercises, made, strict=True):

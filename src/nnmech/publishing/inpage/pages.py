@@ -98,7 +98,7 @@ class Editors:
         return {"exercise": exercise, "listed": listed, "starter": starter}
 
     def _rows(self, app: Sphinx, page: str) -> Iterator[dict[str, Any]]:
-        order = list(app.env.collect_relations())
+        order = [*app.env.collect_relations(), *sorted(self.pages)]  # Orphans last.
         labels = list(app.env.domains.standard_domain.labels.values())
         position = {label[:2]: number for number, label in enumerate(labels)}
         places = sorted(

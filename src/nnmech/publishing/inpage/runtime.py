@@ -49,7 +49,8 @@ def obtain(cache: Path) -> Path:
 
 def _assemble(scratch: Path) -> Path:
     # Without a network, both would otherwise keep trying for minutes.
-    _call(scratch, "npm", "pack", PYODIDE, "--prefer-offline", "--fetch-retries=0")
+    patience = "--prefer-offline", "--fetch-retries=0", "--fetch-timeout=60000"
+    _call(scratch, "npm", "pack", PYODIDE, *patience)
     download = ("download", "--no-deps", "--only-binary=:all:", "--retries=1")
     _call(scratch, sys.executable, "-m", "pip", *download, *_TARGET, *WHEELS)
     package, site = scratch / "package", scratch / "site"

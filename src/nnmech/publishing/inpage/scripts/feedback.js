@@ -23,7 +23,7 @@ function verdict(report) {
   if (report.untouched) return `${score} Not started. ${report.checks[0].details.Hint}`;
   const failed = report.checks.filter((check) => check.outcome !== "passed").length;
   if (failed === 0) return `${score} Every check passes.`;
-  return `${score} ${failed} of the ${report.checks.length} checks ${failed > 1 ? "fail" : "fails"}.`;
+  return `${score} ${failed > 1 ? "Some checks fail" : "One check fails"}.`;
 }
 
 function reportView(report) {
