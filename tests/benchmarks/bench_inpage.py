@@ -63,17 +63,22 @@ def first_check(tab, site):
 
 
 def later_checks(tab):
-    def seconds(**request):
-        taken, reply = timed(lambda: tab.evaluate(ASK, request))
-        assert reply.get("points") == reply.get("possible"), reply
-        assert not reply.get("error"), reply
-        return taken
+    def ask(button, exercise):
+        request = {button: exercise.id, "code": exercise.solution}
+        return timed(lambda: tab.evaluate(ASK, request))
 
     exercises = find_exercises()
-    seconds(check=exercises[0].id, code=exercises[0].solution)
-    checks = [seconds(check=one.id, code=one.solution) for one in exercises]
+    ask("check", exercises[0])
+    checks, replies = zip(*(ask("check", one) for one in exercises), strict=True)
+    assert all(reply["points"] == reply["possible"] for reply in replies)
     report("a later check, median exercise", median(checks), at_most=1, unit=" s")
     report("a later check, slowest exercise", max(checks), unit=" s")
-    runs = [seconds(run=one.id, code=one.solution) for one in exercises]
+    tried = [ask("run", one) for one in exercises]
+    runs = [seconds for seconds, reply in tried if not reply["error"]]
+    local = sum("local install" in reply["hint"] for _, reply in tried)
+    report("solutions whose last block needs a local install", local)
+    report(
+        "solutions that fail in another way", len(tried) - len(runs) - local, at_most=0
+    )
     report("a run, median exercise", median(runs), unit=" s")
     report("a run, slowest exercise", max(runs), unit=" s")

@@ -79,7 +79,7 @@ class _InProcess:
         self._watchdog(None if deadline is None else deadline - monotonic())
 
     def reply(self, meanwhile: Meanwhile) -> Message:
-        self._meanwhile = partial(copy_context().run, meanwhile)
+        self._meanwhile, self._context = meanwhile, copy_context()
         self._replies: list[Message] = []
         self._surroundings.run(self._work)
         return self._replies.pop()
@@ -100,5 +100,5 @@ class _InProcess:
             self._replies.append(message)
         else:
             with self._surroundings.left():
-                self._meanwhile(message)
+                self._context.run(self._meanwhile, message)
             self._worker.timer.look()  # It has heard no interruption in between.

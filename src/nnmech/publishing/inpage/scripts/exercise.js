@@ -67,9 +67,11 @@ class ExercisePanel extends Panel {
         cancelAnimationFrame(frame);
         frame = requestAnimationFrame(() => (output.scrollTop = output.scrollHeight));
       };
-      const { error, hint } = await python.ask({ run: this.saved.id, code: this.editor.text }, show);
+      const request = { run: this.saved.id, code: this.editor.text };
+      const { error, hint, doubt } = await python.ask(request, show);
       this.part("result").append(detailsView({ Hint: hint, Error: error }));
-      if (error) this.say("It ended with an error.", "failed");
+      if (doubt) this.say("It needs something that the page lacks. Download it to run on your own computer.");
+      else if (error) this.say("It ended with an error.", "failed");
       else this.say(output.isConnected ? "It ran to its end." : "It ran to its end, and printed nothing.");
     });
   }

@@ -1,6 +1,5 @@
 // The web worker. It loads Python, and hands each request to nnmech.grading.browser.
 
-const PACKAGES = "/lib/python3.14/site-packages";
 const TYPES = { wasm: "application/wasm", zip: "application/zip" };
 const plainFetch = self.fetch.bind(self);
 let received = 0;
@@ -54,8 +53,9 @@ async function start({ runtime, library }) {
     packageBaseUrl: at(`${runtime}/`),
     env: { PYTHONHASHSEED: "0" },
   });
+  const packages = python.pyimport("sysconfig").get_path("purelib");
   for (const zip of await Promise.all(zips)) {
-    python.unpackArchive(zip, "zip", { extractDir: PACKAGES });
+    python.unpackArchive(zip, "zip", { extractDir: packages });
   }
   self.fetch = plainFetch;
   const requests = python.pyimport("nnmech.grading.browser.requests");
