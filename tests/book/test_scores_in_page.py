@@ -12,6 +12,8 @@ from nnmech.grading.checking.scoring import with_scorer
 from nnmech.grading.exercise import find_exercises
 from nnmech.grading.sandbox.launching import Launcher
 from nnmech.grading.sandbox.limits import Isolation
+from nnmech.locations import PACKAGE
+from nnmech.publishing.imports import Package
 from tests.serving import ASK, serve
 
 
@@ -44,6 +46,16 @@ def test_every_known_answer_is_judged_as_at_the_command_line(exercise, ask, laun
     assert wanted["solution"]["points"] == wanted["solution"]["possible"] > 0
     for name, code in answers.items():
         assert ask(check=exercise.id, code=code) == wanted[name], name
+
+
+def test_each_module_of_the_library_works_or_is_said_to_need_an_install(ask):
+    internal = ("nnmech.__main__", "nnmech.cli", "nnmech.grading", "nnmech.publishing")
+    names = [n for n in sorted(Package(PACKAGE).modules) if not n.startswith(internal)]
+    failures = {name: ask(run="neuron", code=f"import {name}") for name in names}
+    working = {name for name in names if not failures[name]["error"]}
+    assert {"nnmech.nn", "nnmech.reference", "nnmech.mechanics.beam"} <= working
+    for name in set(names) - working:
+        assert "only in a local install" in failures[name]["hint"], failures[name]
 
 
 def test_the_site_holds_no_solution_for_python_and_at_most_25_mb(book_with_python):

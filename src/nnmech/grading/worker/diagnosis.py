@@ -12,7 +12,11 @@ from typing import NamedTuple
 #: Packages that a fork server will import on request, to save each worker the time.
 SHARED = ("matplotlib", "nnmech", "numpy", "pandas", "scipy", "skfem", "sklearn")
 #: What comes with every installation of the package, but not with the web page.
-_INSTALLED = {*SHARED, "IPython", "joblib", "safetensors", "threadpoolctl", "tqdm"}
+_INSTALLED = {
+    *SHARED,
+    *("IPython", "filelock", "jinja2", "joblib", "python_calamine", "safetensors"),
+    *("threadpoolctl", "tqdm", "webencodings"),
+}
 _IMPORTS = {
     "np": "import numpy as np",
     "pd": "import pandas as pd",
