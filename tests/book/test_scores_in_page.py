@@ -1,6 +1,7 @@
 """The page's Python, in one web worker, against the sandbox of `nnmech check`."""
 
 import json
+import re
 from contextlib import closing
 from zipfile import ZipFile
 
@@ -14,6 +15,7 @@ from nnmech.grading.sandbox.launching import Launcher
 from nnmech.grading.sandbox.limits import Isolation
 from nnmech.locations import PACKAGE
 from nnmech.publishing.imports import Package
+from tests.grading.other_answers import RIGHT
 from tests.serving import ASK, serve
 
 
@@ -46,6 +48,16 @@ def test_every_known_answer_is_judged_as_at_the_command_line(exercise, ask, laun
     assert wanted["solution"]["points"] == wanted["solution"]["possible"] > 0
     for name, code in answers.items():
         assert ask(check=exercise.id, code=code) == wanted[name], name
+
+
+@pytest.mark.parametrize("exercise", find_exercises(), ids=lambda one: one.id)
+def test_right_answers_of_other_styles_pass_unless_they_need_an_install(exercise, ask):
+    report = ask(check=exercise.id, code=exercise.solution + RIGHT[exercise.id])
+    if re.search(r"(import|from) (scipy|sklearn|pandas)", RIGHT[exercise.id]):
+        assert not report["final"]
+        assert "only in a local install" in report["doubts"][0]
+    else:
+        assert report["points"] == report["possible"]
 
 
 def test_each_module_of_the_library_works_or_is_said_to_need_an_install(ask):
