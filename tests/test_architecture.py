@@ -39,7 +39,14 @@ MAY_IMPORT = {
     "grading.sandbox": set(),
     "grading.worker": {"grading.sandbox"},
     "grading.checking": {"grading", "grading.sandbox"},
-    "grading.course": {"tables", "grading", "grading.sandbox", "grading.checking"},
+    "grading.course": {
+        "tables",
+        "grading",
+        "grading.sandbox",
+        "grading.checking",
+        "grading.course.download",
+    },
+    "grading.course.download": {"grading"},
     "publishing": {"grading"},
 }
 ON_TOP = {"cli", "__main__"}

@@ -3,9 +3,10 @@ from contextlib import closing
 
 import pytest
 
+from nnmech.cli import main
 from nnmech.grading.sandbox.launching import Launcher
 from nnmech.grading.sandbox.limits import Isolation, Limits, why_not_confinable
-from tests.grading.course import write_exercise
+from tests.grading.course import table, write, write_exercise
 
 
 @pytest.fixture(scope="session")
@@ -43,3 +44,20 @@ def portable(section):
 @pytest.fixture(params=["confined", "portable"])
 def either(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def grade(tmp_path, monkeypatch, capsys):
+    """Write files, grade, and return the rows. What was printed is in `.said`."""
+    monkeypatch.chdir(tmp_path)
+    write_exercise(tmp_path / "private")
+
+    def run(files, *options, source="in", code=0):
+        write(tmp_path, files)
+        common = "--from=private", "--out=out", "--unconfined", "--jobs=1"
+        status = main(["grade", source, *common, *options])
+        run.said = "".join(capsys.readouterr())
+        assert status == code, run.said
+        return {row["student"]: row for row in table("out/grades.csv")}
+
+    return run

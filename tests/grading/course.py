@@ -1,8 +1,10 @@
 """A small exercise of the tests' own, and ways to hand in answers to it."""
 
+import csv
 import json
 import subprocess
 import sys
+from pathlib import Path
 from textwrap import dedent
 
 from nnmech.grading.checking.scoring import with_scorer
@@ -81,3 +83,19 @@ def checks_of(report):
 def nnmech(*arguments, **options):
     command = [sys.executable, "-m", "nnmech", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, encoding="utf-8", **options)
+
+
+def table(path):
+    return list(csv.DictReader(text(path).splitlines()))
+
+
+def text(path):
+    return Path(path).read_text(encoding="utf-8-sig")
+
+
+def totals(rows):
+    return {name: row["total"] for name, row in rows.items()}
+
+
+def by_hand(*lines):
+    return {"out/by_hand.csv": "\n".join(["student,item,points,comment", *lines])}

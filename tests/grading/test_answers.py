@@ -3,8 +3,9 @@
 import pytest
 
 from nnmech.grading.checking.selfcheck import describe
+from nnmech.grading.listing import from_disk
 from nnmech.grading.sandbox.endings import OUT_OF_TIME
-from nnmech.grading.uploads import from_disk, read_work
+from nnmech.grading.uploads import read_work
 from tests.grading.course import (
     ADDED,
     AREA,

@@ -14,8 +14,8 @@ import pytest
 
 from nnmech.cli import main
 from nnmech.grading.course.classroom import grade_class
-from nnmech.grading.course.ledger import Ledger
-from nnmech.grading.course.roster import open_class
+from nnmech.grading.course.download.roster import open_class
+from nnmech.grading.course.stored import MarksFolder
 from nnmech.grading.exercise import find_exercises
 from nnmech.grading.sandbox import limits
 from nnmech.locations import project_folder
@@ -163,7 +163,9 @@ def test_a_scorer_that_dies_is_a_status_and_the_class_goes_on(tmp_path, monkeypa
     write(tmp_path, {"in/ann.py": ADDED, "in/bo.py": RIGHT})
     out, isolation = tmp_path / "out", limits.Isolation(confine=False, fork=False)
     with open_class(tmp_path / "in", out) as students:
-        grade_class(students, exercises, Ledger(out), 0, isolation, 1, source=tmp_path)
+        grade_class(
+            students, exercises, MarksFolder(out), 0, isolation, 1, source=tmp_path
+        )
     assert grades(out) == {"ann": ["", "", "grader fault"], "bo": ["4", "4", "graded"]}
 
 

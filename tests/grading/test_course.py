@@ -9,10 +9,9 @@ from zipfile import ZipFile
 
 import pytest
 
-from nnmech.cli import main
 from nnmech.grading.course import records
 from nnmech.grading.questions import Question
-from tests.grading.course import ADDED, CHECKS, RIGHT, write, write_exercise
+from tests.grading.course import ADDED, CHECKS, RIGHT, by_hand, table, text, totals
 
 RELEASED = Path(__file__).parents[1] / "released/stored"
 DAMAGED = {"in/bo/a.py": ADDED, "in/bo/b.ipynb": "{"}
@@ -23,39 +22,6 @@ Student,ID,SIS Login ID,Section,Beams (77)
 "Birch, Bo",102,bo,A,
 "Cedar, Cy",103,cy,A,
 """
-
-
-@pytest.fixture
-def grade(tmp_path, monkeypatch, capsys):
-    """Write files, grade, and return the rows. What was printed is in `.said`."""
-    monkeypatch.chdir(tmp_path)
-    write_exercise(tmp_path / "private")
-
-    def run(files, *options, source="in", code=0):
-        write(tmp_path, files)
-        common = "--from=private", "--out=out", "--unconfined", "--jobs=1"
-        status = main(["grade", source, *common, *options])
-        run.said = "".join(capsys.readouterr())
-        assert status == code, run.said
-        return {row["student"]: row for row in table("out/grades.csv")}
-
-    return run
-
-
-def table(path):
-    return list(csv.DictReader(text(path).splitlines()))
-
-
-def text(path):
-    return Path(path).read_text(encoding="utf-8-sig")
-
-
-def totals(rows):
-    return {name: row["total"] for name, row in rows.items()}
-
-
-def by_hand(*lines):
-    return {"out/by_hand.csv": "\n".join(["student,item,points,comment", *lines])}
 
 
 def fill_in(points):
@@ -152,6 +118,14 @@ def test_written_questions(grade):
         ('why = (\n    "It is "\n    "thin."\n)', "It is thin."),
         ("why: str = 'It\\'s thin.'", "It\\'s thin."),
         ('why = "Thin."\n"""Another text"""', "Thin."),
+        ('why = "Thin."  # I think\r\nx = 1', "Thin."),
+        ("why = 'It's thin.'\n\ndef f(): pass", "'It's thin.'"),
+        ('why = "It is " + \\\n  "thin."\nx = 1', '"It is " + \\\n  "thin."'),
+        ('why = ("It is "  # so\n  "thin.")', '("It is "  # so\n  "thin.")'),
+        ('why = dedent("""\nOne.\n\nTwo.""")\nx = 1', 'dedent("""\nOne.\n\nTwo.""")'),
+        ('why = r"""\nOne.\n\nTwo.\ndef f(): pass', 'r"""\nOne.\n\nTwo.'),
+        ("why = It is thin.", "It is thin."),
+        ('why = "Thin \ud83d"', "Thin ?"),
     ],
 )
 def test_a_written_answer_is_read_whole(code, answer):
@@ -288,12 +262,13 @@ def test_a_file_that_excel_holds_open_costs_no_result(grade, monkeypatch):
 )
 def test_the_first_download_does_not_undo_later_work(grade, first, later):
     assert totals(grade({f"in/{first}": ADDED, "in/bo.py": RIGHT}))["ann"] == "2"
-    assert totals(grade({f"late/{later}": RIGHT}, source="late"))["ann"] == "3"
+    rows = grade({f"late/{later}": RIGHT}, "--resubmitted", source="late")
+    assert totals(rows)["ann"] == "3"
     assert totals(grade({})) == {"ann": "3", "bo": "3"}
     assert "later work of theirs has been: ann" in grade.said
 
 
 def test_a_run_of_nothing_but_older_work_still_takes_marks_by_hand(grade):
     grade({"in/ann.py": ADDED})
-    grade({"late/ann.py": RIGHT}, source="late")
+    grade({"late/ann.py": RIGHT}, "--resubmitted", source="late")
     assert totals(grade(by_hand("ann,total,1,"))) == {"ann": "1"}

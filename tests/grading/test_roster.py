@@ -7,12 +7,13 @@ from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
 
 import pytest
 
-from nnmech.grading import uploads
+from nnmech.grading import listing, uploads
+from nnmech.grading.course.download.roster import open_class
 from nnmech.grading.course.gradebook import Gradebook
-from nnmech.grading.course.ledger import HandIn, Ledger
 from nnmech.grading.course.marks import Mark
-from nnmech.grading.course.roster import open_class
-from nnmech.grading.uploads import from_disk, read_work
+from nnmech.grading.course.stored import HandIn, MarksFolder
+from nnmech.grading.listing import from_disk
+from nnmech.grading.uploads import read_work
 from tests.grading.course import ADDED, AREA, MODULUS, RIGHT, write
 
 
@@ -152,7 +153,7 @@ def test_a_zip_with_an_escaping_path_is_refused(tmp_path, name):
 
 def test_a_zip_past_the_limit_is_refused_unread(tmp_path, monkeypatch):
     write(tmp_path, {"a.zip": zipped({"ann.py": bytes(2**20 + 1)})})
-    monkeypatch.setattr(uploads, "LARGEST_ZIP_MB", 1)
+    monkeypatch.setattr(listing, "LARGEST_ZIP_MB", 1)
     monkeypatch.delattr(ZipFile, "open")
     with pytest.raises(ValueError, match="the limits are 1 MB"):
         read_class(tmp_path / "a.zip")
@@ -212,13 +213,13 @@ Participant 13,=1+1,x@example.org,Submitted,,20.00,-
 def filled(tmp_path, sheet, students, column=None, encoding=None):
     """The bytes and the remarks, for totals of 2, none and 3 out of 3."""
     write(tmp_path, {"sheet.csv": sheet})
-    ledger, written = Ledger(tmp_path), {}
-    ledger.hand_ins = {student.name: student for student in students}
+    stored, written = MarksFolder(tmp_path), {}
+    stored.hand_ins = {student.name: student for student in students}
     marks = Mark({}, 2, "graded"), Mark({}, None, "grader fault"), Mark({}, 3, "graded")
     records = SimpleNamespace(
-        rows=dict(zip(ledger.hand_ins, marks, strict=False)),
+        rows=dict(zip(stored.hand_ins, marks, strict=False)),
         scheme=SimpleNamespace(possible=3),
-        ledger=ledger,
+        stored=stored,
         write=written.__setitem__,
     )
     gradebook = Gradebook(tmp_path / "sheet.csv", column, encoding)

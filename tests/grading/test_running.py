@@ -12,9 +12,10 @@ from nnmech.grading.checking.scoring import MOST_VERSIONS, with_scorer
 from nnmech.grading.checking.selfcheck import check_work, describe
 from nnmech.grading.course import autograder
 from nnmech.grading.exercise import find_exercises
+from nnmech.grading.listing import from_disk, from_zip
 from nnmech.grading.results import NEEDS_A_LOOK, Report
 from nnmech.grading.sandbox.limits import Isolation, why_not_confinable
-from nnmech.grading.uploads import from_disk, from_zip, read_work
+from nnmech.grading.uploads import read_work
 from tests.grading.course import (
     ADDED,
     AREA,

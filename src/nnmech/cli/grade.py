@@ -57,6 +57,11 @@ def register(add_command: AddCommand) -> None:
         help="taken off the points of late work (default: as last time, or 0)",
     )
     grade.add_argument(
+        "--resubmitted",
+        action="store_true",
+        help="in a plain folder, take a name that has a row in DIR for the same person",
+    )
+    grade.add_argument(
         "--jobs", type=int, metavar="J", help="students at a time (default: one a core)"
     )
     grade.add_argument(
@@ -80,11 +85,12 @@ def _grade(options: argparse.Namespace) -> int:
     from joblib import cpu_count
     from tqdm import tqdm
 
-    from nnmech.grading.course.classroom import choose_seed, grade_class
+    from nnmech.grading.course.classroom import grade_class
+    from nnmech.grading.course.download.roster import open_class
     from nnmech.grading.course.gradebook import Gradebook
-    from nnmech.grading.course.ledger import Ledger
-    from nnmech.grading.course.roster import open_class
+    from nnmech.grading.course.stored import MarksFolder
     from nnmech.grading.exercise import find_exercises
+    from nnmech.grading.results import FAULT
     from nnmech.grading.sandbox.limits import Isolation, Limits, why_not_confinable
 
     if (obstacle := why_not_confinable()) and not options.unconfined:
@@ -106,31 +112,33 @@ def _grade(options: argparse.Namespace) -> int:
     gradebook = options.gradebook and Gradebook(
         options.gradebook, options.column, options.encoding
     )
-    ledger = Ledger(out)
+    stored = MarksFolder(out)
     if options.late_penalty is not None:
         if not 0 <= options.late_penalty <= 100:
             raise ValueError("--late-penalty is in per cent, from 0 to 100")
-        ledger.late_penalty = options.late_penalty
+        stored.late_penalty = options.late_penalty
     functions = {name for exercise in exercises for name in exercise.functions}
-    people = {h.id: h.label for h in ledger.hand_ins.values() if h.site == "Canvas"}
+    titles = {one.id for one in (*exercises, *find_exercises())}
+    people = {h.id: h.label for h in stored.hand_ins.values() if h.site == "Canvas"}
     people |= gradebook.people if gradebook else {}
-    secrets = (options.submissions, out, *(one.folder for one in exercises))
+    private = options.submissions, out, options.source, options.gradebook
+    secrets = (*filter(None, private), *(one.folder for one in exercises))
     isolation = Isolation(Limits(options.time_limit), not obstacle, secrets=secrets)
-    seed = choose_seed(out) if options.seed is None else options.seed
+    seed = stored.choose_seed() if options.seed is None else options.seed
     jobs = cpu_count() if options.jobs is None else options.jobs
 
     pause = 0.1 if sys.stderr.isatty() else 10  # A log needs few lines.
     tqdm.monitor_interval = 0  # A process that forks should have no other threads.
     with (
         open_class(
-            options.submissions, out, functions, people, options.encoding
+            options.submissions, out, functions, people, options.encoding, titles
         ) as students,
         tqdm(total=len(students), unit=" students", mininterval=pause) as bar,
     ):
         records = grade_class(
             students,
             exercises,
-            ledger,
+            stored,
             seed,
             isolation,
             jobs,
@@ -138,6 +146,7 @@ def _grade(options: argparse.Namespace) -> int:
             source=options.submissions,
             gradebook=gradebook,
             encoding=options.encoding,
+            resubmitted=options.resubmitted,
         )
     _report(records, seed)
     _hand_back(records, gradebook)
@@ -149,12 +158,12 @@ def _grade(options: argparse.Namespace) -> int:
     ]
     if errors:
         raise ValueError("\n".join(errors))
-    return 1 if any(m.status == "grader fault" for m in records.rows.values()) else 0
+    return 1 if any(m.status == FAULT for m in records.rows.values()) else 0
 
 
 def _report(records: "Records", seed: int) -> None:
     """Print what waits for the instructor, and then where everything is."""
-    out = records.ledger.out
+    out = records.stored.out
     alike: dict[tuple[str, str], list[str]] = {}
     for name, mark in records.held.items():
         alike.setdefault((mark.status, mark.reason), []).append(name)
@@ -170,7 +179,7 @@ def _report(records: "Records", seed: int) -> None:
         print(notice)
     statuses = Counter(row.status for row in records.rows.values())
     counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
-    penalty = records.ledger.late_penalty
+    penalty = records.stored.late_penalty
     print(f"{counts} (seed {seed}{f', late penalty {penalty:g}%' if penalty else ''})")
     print(f"Grades:  {out / 'grades.csv'}")
     print(f"Summary: {(out / 'summary.html').resolve().as_uri()}")
@@ -182,14 +191,15 @@ def _hand_back(records: "Records", gradebook: "Gradebook | None") -> None:
     """Write what goes back to the course site."""
     from nnmech.grading.course.classroom import pack_feedback
 
-    filled, pages = (records.ledger.out / f for f in ("gradebook.csv", "feedback.zip"))
+    filled, pages = (records.stored.out / f for f in ("gradebook.csv", "feedback.zip"))
     left_out = pack_feedback(records, gradebook)
     if left_out is not None:
         print(f"Feedback to upload: {pages}")
         for name in left_out:
             print(f"  not in it: {name}")
     if gradebook:
-        remarks = gradebook.fill(records, filled)
+        records.about_gradebook = remarks = gradebook.fill(records, filled)
+        records.save()
         scale = f", out of {gradebook.maximum or records.scheme.possible:g} points"
         print(f"For {gradebook.site}: {filled}{scale}")
         for remark in remarks:

@@ -1,9 +1,14 @@
 """Written questions, which a student answers in a text and an instructor marks."""
 
+import ast
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+
+from nnmech.grading.uploads import printable
 
 _HEADING = re.compile(r"## (\w+) \((\d+(?:\.\d+)?) points?\)\s*")
 _BLANK = "Replace this line with your answer."
@@ -11,6 +16,12 @@ _STRING = (
     r"""[rRfFuU]?(?:"{3}(?:\\[\s\S]|[^\\])*?"{3}|"(?:\\[\s\S]|[^\\"\n])*+"|"""
     r"""'{3}(?:\\[\s\S]|[^\\])*?'{3}|'(?:\\[\s\S]|[^\\'\n])*+')"""
 )
+#: Adjacent strings, with nothing after them but a comment.
+_PLAIN = re.compile(
+    rf"(\((?:\s*{_STRING})++\s*\)|(?:(?:[ \t]|\\\n)*{_STRING})++)[ \t]*(?:#.*)?$", re.M
+)
+_CODE_AGAIN = re.compile(r"\n(?=def |class |import |if __|# Written question)")
+_MOST_LINES = 200
 
 
 @dataclass(frozen=True)
@@ -30,16 +41,12 @@ class Question:
 
     def answers_in(self, files: Mapping[str, Mapping[str, str]]) -> list[str]:
         """The different answers in a student's code, which is not run."""
-        assignment = re.compile(
-            rf"^[ \t]*{self.id}\s*(?::\s*str\s*)?\+?=\s*"
-            rf"(\((?:\s*{_STRING})+|(?:(?:[ \t]|\\\r?\n)*{_STRING})+)",
-            re.MULTILINE,
-        )
+        start = re.compile(rf"^[ \t]*{self.id}\s*(?::\s*str\s*)?\+?=(?!=)[ \t]*", re.M)
+        codes = (printable(code) for cells in files.values() for code in cells.values())
         found = (
-            _as_typed(literals).replace(_BLANK, "").strip()
-            for cells in files.values()
-            for code in cells.values()
-            for literals in assignment.findall(code)
+            _value_at(code, assignment.end()).replace(_BLANK, "").strip()
+            for code in codes
+            for assignment in islice(start.finditer(code), 20)
         )
         return list(dict.fromkeys(filter(None, found)))
 
@@ -56,6 +63,19 @@ def read_questions(text: str, source: Path) -> list[Question]:
             )
         questions.append(Question(found[1], float(found[2]), body.strip()))
     return questions
+
+
+def _value_at(code: str, start: int) -> str:
+    """A plain string's text. Anything else is shown as code, so that none is lost."""
+    if plain := _PLAIN.match(code, start):
+        return _as_typed(plain[1])
+    text = _CODE_AGAIN.split(code[start:], maxsplit=1)[0]
+    lines = text.split("\n", _MOST_LINES)
+    for end in range(1, len(lines)):
+        with suppress(SyntaxError, RecursionError, MemoryError):
+            ast.parse(value := "\n".join(lines[:end]), mode="eval")
+            return value
+    return text
 
 
 def _as_typed(literals: str) -> str:

@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, Self
 
+GRADED, NO_ANSWERS, FAULT = "graded", "no answers", "grader fault"
+TO_BE_MARKED, NOT_YET = "to be marked", "not graded yet"
 #: The status of a mark that is not final, and is never entered in a gradebook.
 NEEDS_A_LOOK = "needs a look"
 _PRINTED_LINES = 8
@@ -98,10 +100,10 @@ class Report:
     @property
     def status(self) -> str:
         if self.total is None:
-            return "grader fault"
+            return FAULT
         if self.doubts and self.total < self.possible:
             return NEEDS_A_LOOK
-        return "graded" if any(e.started for e in self.exercises) else "no answers"
+        return GRADED if any(e.started for e in self.exercises) else NO_ANSWERS
 
     def as_data(self) -> dict[str, Any]:
         """For JSON, with the sums written out."""

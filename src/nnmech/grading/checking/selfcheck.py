@@ -8,18 +8,12 @@ from itertools import islice
 from pathlib import Path
 
 from nnmech.grading.exercise import Exercise
+from nnmech.grading.listing import from_disk, is_ignored
 from nnmech.grading.results import NEEDS_A_LOOK, CheckResult, Report, figure
 from nnmech.grading.sandbox.launching import Launcher
 from nnmech.grading.sandbox.limits import Isolation
 from nnmech.grading.sources import read_code
-from nnmech.grading.uploads import (
-    LARGEST_DATA_MB,
-    MOST_DATA_FILES,
-    Work,
-    from_disk,
-    is_ignored,
-    read_work,
-)
+from nnmech.grading.uploads import LARGEST_DATA_MB, MOST_DATA_FILES, Work, read_work
 
 _MARKS = {"passed": "ok   ", "failed": "FAIL ", "fault": "FAULT"}
 
@@ -46,7 +40,7 @@ def check_work(
 
 def _named_beside(file: Path, work: Work) -> Iterator[tuple[str, bytes]]:
     """The helpers and data that a file's code names, and that its helpers name."""
-    code = "\n".join(text for cells in work.files.values() for text in cells.values())
+    code = work.code
     others = {path for path in file.parent.iterdir() if not is_ignored(path.name)}
     others.remove(file)
     files_left, bytes_left = MOST_DATA_FILES, LARGEST_DATA_MB << 20

@@ -3,6 +3,7 @@
 Only what pytest's API reference documents is used here.
 """
 
+import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -43,10 +44,17 @@ class Runner:
         self.config, self._session = session.config, session
         self._idle = _Idle.from_parent(session, name="idle")
         self._errors: list[BaseException] = []
+        self._folders: tuple[str, ...] = ()
         self.config.pluginmanager.register(self)
 
     def checks_of(self, exercise: Exercise) -> list[pytest.Function]:
         """All of an exercise's checks, with the hidden ones last."""
+        # Two exercises may each have a helper of the same name.
+        for name, module in list(sys.modules.items()) if self._folders else ():
+            if str(getattr(module, "__file__", "")).startswith(self._folders):
+                del sys.modules[name]
+        if not exercise.in_the_book:
+            self._folders += (f"{exercise.folder}{os.sep}",)
         return [
             check
             for path in exercise.check_files

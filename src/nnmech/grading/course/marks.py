@@ -2,18 +2,28 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from pathlib import PurePosixPath
 
 from nnmech.grading.course.by_hand import PENALTY, TOTAL, Entry
-from nnmech.grading.course.ledger import Answers, HandIn
+from nnmech.grading.course.stored import Answers, HandIn, digest_of_file
 from nnmech.grading.exercise import Exercise
 from nnmech.grading.questions import Question
-from nnmech.grading.results import NEEDS_A_LOOK, Report, figure
+from nnmech.grading.results import (
+    FAULT,
+    GRADED,
+    NEEDS_A_LOOK,
+    NO_ANSWERS,
+    NOT_YET,
+    TO_BE_MARKED,
+    Report,
+    figure,
+)
+from nnmech.grading.uploads import Work
 
-GRADED, NO_ANSWERS, FAULT = "graded", "no answers", "grader fault"
-TO_BE_MARKED, NOT_YET = "to be marked", "not graded yet"
 _OUTDATED = (
-    "The exercises, Python or its packages have changed since this work was graded. "
-    "Grade it again."
+    "The exercises, their data, Python or its packages have changed since this work "
+    "was graded. Grade it again."
 )
 
 
@@ -50,6 +60,7 @@ class Scheme:
 
     def __post_init__(self) -> None:
         self.questions = questions_of(self.exercises)
+        self.digest_of = cache(digest_of_file)
         self.most |= {
             item: question.points for item, question in self.questions.items()
         }
@@ -61,6 +72,25 @@ class Scheme:
     @property
     def possible(self) -> float:
         return self.most.get(TOTAL, 0)
+
+    def is_outdated(self, hand_in: HandIn) -> bool:
+        """Whether the checks, or a file that they read, have changed since."""
+        changed = (self.digest_of(p) != before for p, before in hand_in.reads.items())
+        return hand_in.checks not in ("", self.checks) or any(changed)
+
+    def answers_in(self, work: Work) -> Answers:
+        """A file that is named after an exercise answers that one's `why` alone."""
+        return {
+            item: question.answers_in(
+                {
+                    name: cells
+                    for name, cells in work.files.items()
+                    if (other := f"{PurePosixPath(name).stem}/{question.id}") == item
+                    or other not in self.questions
+                }
+            )
+            for item, question in self.questions.items()
+        }
 
     def parts(self, exercise: str) -> list[str]:
         """The items that add up to an exercise: its code, and then its questions."""
@@ -85,15 +115,15 @@ class Scheme:
         entries: Sequence[Entry],
     ) -> Mark:
         by_hand, objections, errors = self._valid(hand_in, report, entries)
-        outdated = hand_in.checks not in ("", self.checks)
+        held = self._held(hand_in, report)
         earned = {e.id: e.points for e in report.exercises}
         sure: dict[str, float | None] = {
             e.id: e.points
             for e in report.exercises
-            if not outdated and (not report.doubts or e.points == e.possible)
+            if e.id not in held and (not report.doubts or e.points == e.possible)
         }
         found = any(answers.values()) or by_hand.keys() - {PENALTY}
-        empty = report.status == NO_ANSWERS and not found
+        empty = report.status == NO_ANSWERS and not (found or held)
         if empty:
             sure |= dict.fromkeys(self.questions, 0)
         sure |= by_hand
@@ -108,7 +138,7 @@ class Scheme:
         elif objections:
             status, reasons = NEEDS_A_LOOK, list(objections.values())
         elif set(open_items) & set(ids):
-            status, reasons = _why_held(report, outdated)
+            status, reasons = _why_held(report, [*dict.fromkeys(held.values())])
         elif open_items:
             status, reasons = (
                 TO_BE_MARKED,
@@ -120,7 +150,7 @@ class Scheme:
         so_far = sum(
             by_hand.get(i, earned.get(i) or 0) for i in (*ids, *self.questions)
         )
-        penalty = round(so_far * self.late_penalty / 100, 2) if hand_in.late else 0
+        penalty = round(so_far * self.late_penalty / 100, 2) if hand_in.lateness else 0
         penalty = 0 if TOTAL in by_hand else min(by_hand.get(PENALTY, penalty), so_far)
         total = by_hand.get(TOTAL, so_far - penalty)
         return Mark(
@@ -129,12 +159,23 @@ class Scheme:
             status,
             " ".join(reasons),
             total if reasons and status != FAULT else None,
-            hand_in.late or "",
+            hand_in.lateness,
             0 if reasons else penalty,
             by_hand,
             open_items,
             errors,
         )
+
+    def _held(self, hand_in: HandIn, report: Report) -> dict[str, str]:
+        """By exercise, why its points are not final, however many they are."""
+        if reason := _OUTDATED if self.is_outdated(hand_in) else hand_in.unsure:
+            return {exercise.id: reason for exercise in self.exercises}
+        return {
+            e.id: f"Earlier work earned {figure(hand_in.earned_before[e.id])} for "
+            f"{e.id}, but the latest has no answer to it."
+            for e in report.exercises
+            if not e.started and e.id in hand_in.earned_before
+        }
 
     def _valid(
         self, hand_in: HandIn, report: Report, entries: Sequence[Entry]
@@ -162,11 +203,11 @@ class Scheme:
         return by_hand, objections, errors
 
 
-def _why_held(report: Report, outdated: bool) -> tuple[str, list[str]]:
-    if outdated:
+def _why_held(report: Report, reasons: Sequence[str]) -> tuple[str, list[str]]:
+    if _OUTDATED in reasons:
         return NEEDS_A_LOOK, [_OUTDATED]
     if report.total is not None:
-        return NEEDS_A_LOOK, list(report.doubts)
+        return NEEDS_A_LOOK, [*reasons, *report.doubts]
     faults = (
         f"{exercise.id}: {check.error}"
         for exercise in report.exercises

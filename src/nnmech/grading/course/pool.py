@@ -4,17 +4,20 @@ import multiprocessing
 import signal
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from nnmech.grading.checking.scoring import Scorer, with_scorer
+from nnmech.grading.checking.tracing import files_read
 from nnmech.grading.exercise import Exercise
 from nnmech.grading.results import Report
 from nnmech.grading.sandbox.launching import Launcher
 from nnmech.grading.sandbox.limits import Isolation
 from nnmech.grading.uploads import Work
+from nnmech.locations import PACKAGE
 
 Key = TypeVar("Key")
 
@@ -33,6 +36,7 @@ class Pool(Generic[Key]):
         )
         self._processes: dict[Connection, BaseProcess] = {}
         self._busy: dict[Connection, Key] = {}
+        self.read: set[str] = set()  #: Files from elsewhere that the checks have read.
 
     def submit(self, key: Key, work: Work) -> Iterator[tuple[Key, Report]]:
         """Hand `work` to a scorer, yielding whatever finishes until one is free."""
@@ -82,12 +86,12 @@ class Pool(Generic[Key]):
             except (EOFError, OSError):
                 connection.close()
                 self._processes.pop(connection).join()
-                reply = Report(
-                    self._settings[1], (), ("Its scorer ended unexpectedly.",)
-                )
+                note = "Its scorer ended unexpectedly."
+                reply = Report(self._settings[1], (), (note,)), set()
             if isinstance(reply, Exception):
                 raise reply
-            yield key, reply
+            self.read |= reply[1]
+            yield key, reply[0]
 
 
 def _serve(
@@ -102,14 +106,20 @@ def _serve(
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
 
+    watching = ExitStack()
+    read = watching.enter_context(files_read())
+
     def job(scorer: Scorer) -> None:
+        nonlocal read
         with suppress(EOFError, ConnectionError):
             while work := connection.recv():
                 try:
                     report = scorer.score_work(work)
                 except Exception as error:
                     report = Report(seed, (), (f"{type(error).__name__}: {error}",))
-                connection.send(report)
+                watching.close()
+                connection.send((report, _from_elsewhere(read, exercises)))
+                read = watching.enter_context(files_read())
 
     try:
         with closing(Launcher(isolation)) as launcher:
@@ -117,3 +127,23 @@ def _serve(
     except (ValueError, OSError) as error:  # The exercises are unusable.
         connection.recv()
         connection.send(error)
+
+
+def _from_elsewhere(read: set[Path], exercises: Sequence[Exercise]) -> set[str]:
+    """The files that are part of neither the exercises, nor Python, nor the system."""
+    known: list[str | Path] = [
+        sys.prefix,
+        sys.base_prefix,
+        PACKAGE,
+        "/proc",
+        "/sys",
+        "/dev",
+    ]
+    known += [exercise.folder for exercise in exercises]
+    return {
+        str(path)
+        for path in read
+        if not any(map(path.is_relative_to, known))
+        and not {"site-packages", "dist-packages"} & set(path.parts)
+        and path.is_file()
+    }

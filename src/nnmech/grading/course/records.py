@@ -13,9 +13,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from nnmech.files import write_atomically
 from nnmech.grading.course.by_hand import Entry
-from nnmech.grading.course.ledger import Answers, HandIn, Ledger, possible_stems
-from nnmech.grading.course.marks import GRADED, NOT_YET, Mark, Scheme
-from nnmech.grading.results import Report, figure
+from nnmech.grading.course.marks import Mark, Scheme
+from nnmech.grading.course.stored import Answers, HandIn, MarksFolder, possible_stems
+from nnmech.grading.results import GRADED, NOT_YET, Report, figure
 from nnmech.tables import csv_text
 
 _PAGES = Environment(
@@ -47,16 +47,12 @@ class Records:
         self,
         names: Iterable[str],
         scheme: Scheme,
-        ledger: Ledger,
+        stored: MarksFolder,
         entries: Mapping[str, Sequence[Entry]],
         seed: int,
     ) -> None:
-        self.scheme, self.ledger, self._entries, self._seed = (
-            scheme,
-            ledger,
-            entries,
-            seed,
-        )
+        self.scheme, self.stored = scheme, stored
+        self._entries, self._seed = entries, seed
         self._ids = [exercise.id for exercise in scheme.exercises]
         if clash := {"student", "total", "status", "penalty"} & set(self._ids):
             raise ValueError(
@@ -64,6 +60,7 @@ class Records:
             )
         self.rows = {name: Mark() for name in sorted(names, key=str.casefold)}
         self.notices: list[str] = []  #: What the instructor should know about the run.
+        self.about_gradebook: list[str] = []
         self.locked: set[Path] = set()  #: Files that another program holds open.
         self._tallies: defaultdict[tuple[str, str], _Tally] = defaultdict(_Tally)
         self._attempts: Counter[str] = Counter()
@@ -77,7 +74,7 @@ class Records:
         return dict(sorted(rows, key=lambda row: row[1].status))
 
     def page(self, name: str) -> Path:
-        return self.ledger.out / "feedback" / f"{self.ledger.stems[name]}.html"
+        return self.stored.out / "feedback" / f"{self.stored.stems[name]}.html"
 
     def add(self, hand_in: HandIn, report: Report, answers: Answers) -> None:
         """Enter a student's mark, and write their page."""
@@ -109,13 +106,14 @@ class Records:
 
     def save(self) -> None:
         """Write the grades and the summary as they stand."""
-        self.write(self.ledger.out / "grades.csv", self._grades())
+        self.write(self.stored.out / "grades.csv", self._grades())
         marks = self.rows.values()
         page = _PAGES.get_template("summary.html").render(
             rows=self.rows,
             held=self.held,
             notices=self.notices,
-            stems=self.ledger.stems,
+            about_gradebook=self.about_gradebook,
+            stems=self.stored.stems,
             totals=sorted(mark.total for mark in marks if mark.total is not None),
             scheme=self.scheme,
             points={
@@ -126,20 +124,20 @@ class Records:
             attempts=self._attempts,
             failures=sorted(self._tallies.items(), key=lambda t: (-t[1].failed, t[0])),
         )
-        self.write(self.ledger.out / "summary.html", page)
+        self.write(self.stored.out / "summary.html", page)
 
     def save_written_answers(self) -> None:
         def answers(item: str) -> Iterator[tuple[str, Sequence[str], float | None]]:
             for name, mark in self.rows.items():
                 yield (
                     name,
-                    self.ledger.read(name)[1].get(item, ()),
+                    self.stored.read(name)[1].get(item, ()),
                     mark.by_hand.get(item),
                 )
 
         template = _PAGES.get_template("written.html")
         page = template.render(questions=self.scheme.questions, answers=answers)
-        self.write(self.ledger.out / "written.html", page)
+        self.write(self.stored.out / "written.html", page)
 
     def save_zip(self, paths: Mapping[str, Sequence[str]]) -> None:
         """Write `feedback.zip`, with each student's page under their paths."""
@@ -148,13 +146,13 @@ class Records:
             for name, own in paths.items():
                 for path in own:
                     archive.writestr(path, self.page(name).read_bytes())
-        self.write(self.ledger.out / "feedback.zip", data.getvalue())
+        self.write(self.stored.out / "feedback.zip", data.getvalue())
 
     def remove_stale_pages(self) -> None:
         """Remove the pages that we wrote for students who have no row."""
-        stems = {*self.ledger.stems.values(), *(p.stem for p in self.ledger.unreadable)}
+        stems = {*self.stored.stems.values(), *(p.stem for p in self.stored.unreadable)}
         in_use = {stem.casefold() for stem in stems}
-        for path in (self.ledger.out / "feedback").glob("*.html"):
+        for path in (self.stored.out / "feedback").glob("*.html"):
             if path.stem.casefold() not in in_use and path.is_file():
                 ours = _OUR_PAGE.search(path.read_text("utf-8", "replace"))
                 if ours and path.stem in possible_stems(html.unescape(ours[1])):

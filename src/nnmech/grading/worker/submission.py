@@ -11,12 +11,13 @@ from functools import cached_property
 from itertools import islice, product
 from pathlib import Path, PurePosixPath
 
+from nnmech.copies import BY_A_BROWSER, BY_CANVAS
 from nnmech.grading.worker.magics import file_included, file_written
 from nnmech.grading.worker.script import Statement, read_file
 from nnmech.grading.worker.slicing import Script
 
 #: What a course site or a browser adds to a name: `-1`, ` (1)`, or `.txt` after `.py`.
-_ADDED = re.compile(r"(-\d|-[0-9a-f-]{36}| ?\(\d+\))(?=\.\w+$)|(?<=\.py)\.txt$")
+_ADDED = re.compile(rf"({BY_CANVAS}|{BY_A_BROWSER})(?=\.\w+$)|(?<=\.py)\.txt$")
 _IMPORT = re.compile(r"(?:import|from|%run) (.*)")
 _WORD = re.compile(r"\w+")
 _OPENINGS = ("def ", "class ", "if __")

@@ -1,38 +1,38 @@
-"""Whose files are whose, in a folder or in a course site's zip, and which count."""
+"""Whose files are whose, in a folder or in a course site's zip."""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cache
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from unicodedata import normalize
 from zipfile import BadZipFile, ZipFile
 
-from nnmech.grading.course.sites import (
-    RECEIPT,
+from nnmech.grading.course.download.resubmissions import Labelled, answers_in, latest
+from nnmech.grading.course.download.sites import (
     Label,
-    first_name_of,
     identity,
     is_coursework,
     read_labels,
 )
-from nnmech.grading.uploads import (
-    MOST_FILES,
+from nnmech.grading.listing import (
     Upload,
     from_disk,
     from_zip,
     is_ignored,
-    printable,
-    read_work,
+    without_suffixes,
 )
+from nnmech.grading.uploads import MOST_FILES, printable, read_work
 
 #: What an instructor keeps beside the submissions.
 _NOT_SUBMISSIONS = (".csv", ".md", ".xlsx")
-_CODE = (".py", ".ipynb", ".zip")
-_DEFINITION = re.compile(r"^(?:def|class) +(\w+)(.*(?:\n(?:[ \t)#].*|\r)?$)*)", re.M)
+#: What a folder of several students is called.
+_CLASS = re.compile(
+    r"(section|class|cohort|tutorial|submissions|late)([\W_]*\d+|[\W_]+[a-z])?", re.I
+)
+_VERSION = re.compile(r"draft|final|backup|copy|untitled|attempt|\(\d+\)", re.I)
 
 
 @dataclass
@@ -49,6 +49,10 @@ class Student:
     attachment: int = 0  #: Canvas's number for their latest file.
     notes: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
+    attempt: str = ""  #: As their latest file's label has it.
+    #: For late work, the files that counted at the deadline.
+    on_time: list[Upload] = field(default_factory=list)
+    unsure: str = ""  #: Why this may not be one person, or may have a second row.
 
 
 @contextmanager
@@ -58,14 +62,18 @@ def open_class(
     functions: Collection[str] = (),
     people: Mapping[str, str] | None = None,
     encoding: str | None = None,
+    titles: Collection[str] = (),
 ) -> Iterator[list[Student]]:
     """The students in a folder or zip, in order of name. `out` is not one of them.
 
     `functions` are those that the exercises ask for, and `people` gives the names of
-    those whose Canvas numbers are known. `encoding` is that of a zip's names.
+    those whose Canvas numbers are known. `encoding` is that of a zip's names. A file
+    with one of the `titles` is named after an exercise, and not after a person.
     """
+    titles = {title.casefold() for title in titles}
     if path.is_dir():
-        yield _students(_entries_on_disk(path, out), path, functions, people or {})
+        entries = _entries_on_disk(path, out)
+        yield _students(entries, path, functions, people or {}, titles)
         return
     try:
         archive = ZipFile(path)
@@ -77,9 +85,9 @@ def open_class(
         entries = _by_first_part(from_zip(archive, str(path), encoding))
         if len(entries) == 1:
             ((name, inside),) = entries.items()
-            if isinstance(inside, list) and _wraps_a_class(name, inside, path):
+            if isinstance(inside, list) and _wraps_a_class(name, inside, path, titles):
                 entries = _by_first_part(inside)
-        yield _students(entries, path, functions, people or {})
+        yield _students(entries, path, functions, people or {}, titles)
 
 
 #: What stands at the top of the class's folder: a file, or a folder of files.
@@ -109,12 +117,15 @@ def _by_first_part(uploads: Sequence[Upload]) -> _Entries:
     return {**files, **folders}
 
 
-def _wraps_a_class(name: str, inside: list[Upload], archive: Path) -> bool:
+def _wraps_a_class(
+    name: str, inside: list[Upload], archive: Path, titles: Collection[str]
+) -> bool:
     """Zipping a folder puts its name before every path."""
     by_a_site, _ = read_labels([], [name], {})
-    code = [upload.path for upload in inside if upload.path.suffix in _CODE]
+    code = [upload.path for upload in inside if upload.may_be_code]
     one_persons = code and all(
-        not path.parent.name and is_coursework(path.stem) for path in code
+        not path.parent.name and _is_named_after_work(path.name, titles)
+        for path in code
     )
     return not (by_a_site or one_persons) and (name == archive.stem or len(inside) > 1)
 
@@ -131,10 +142,11 @@ def _students(
     source: Path,
     functions: Collection[str],
     people: Mapping[str, str],
+    titles: Collection[str],
 ) -> list[Student]:
     labels, unsure = _labels(entries, people)
     found: dict[tuple[object, ...], Student] = {}
-    labelled: dict[tuple[object, ...], list[tuple[Label, Upload]]] = {}
+    labelled: dict[tuple[object, ...], list[Labelled]] = {}
     for name, entry in entries.items():
         if label := labels.get(name):
             key = identity(label.site, label.id, label.name)
@@ -144,9 +156,17 @@ def _students(
             labelled.setdefault(key, []).extend((label, upload) for upload in entry)
         elif isinstance(entry, list):
             _require_one_person(source / name, entry, people)
-            found.setdefault(("", name), Student(name)).uploads += entry
+            student = found.setdefault(("", name), Student(name))
+            student.uploads += entry
+            suspect = len(entries) == 1 or _CLASS.fullmatch(name)
+            if suspect and _may_be_several(entry, functions, titles):
+                student.unsure = (
+                    "This folder may hold the work of several students. If so, grade "
+                    "that folder itself."
+                )
         elif not name.lower().endswith(_NOT_SUBMISSIONS):
-            student = found.setdefault(("", entry.path.stem), Student(entry.path.stem))
+            stem = without_suffixes(name)
+            student = found.setdefault(("", stem), Student(stem))
             student.uploads.append(entry)
             if name in unsure:
                 student.doubts.append(
@@ -165,16 +185,17 @@ def _require_one_person(
 ) -> None:
     by_folder: dict[PurePosixPath, list[str]] = {}
     for upload in uploads:
-        for path in upload.path, *upload.path.parents[:-1]:
+        # A student's own data, such as `run_1_200_a.csv`, look like Canvas's files.
+        named = [upload.path] if upload.may_be_code else []
+        for path in *named, *upload.path.parents[:-1]:
             by_folder.setdefault(path.parent, []).append(path.name)
     for inner, names in by_folder.items():
         labels, _ = read_labels(set(names), [], people)
-        # A student's own files, such as `run_1_2_a.csv`, have smaller numbers.
+        # A student's own scripts, such as `run_1_2_a.py`, have smaller numbers.
         owners = {
             (label.name, label.id)
             for label in labels.values()
-            if label.site != "Canvas"
-            or (label.number >= 100 and label.file.endswith(_CODE))
+            if label.site != "Canvas" or label.number >= 100
         }
         if len(owners) > 1:
             raise ValueError(
@@ -184,98 +205,36 @@ def _require_one_person(
 
 
 def _take_latest(
-    student: Student, files: list[tuple[Label, Upload]], functions: Collection[str]
+    student: Student, files: Sequence[Labelled], functions: Collection[str]
 ) -> None:
-    """Give a student their files, but for those that a resubmission has replaced."""
+    student.uploads, student.notes, student.doubts = latest(files, functions)
+    student.attempt = max((label.attempt for label, _ in files), default="")
     if student.site == "Canvas":
-        student.late = "yes" if any(label.attempt for label, _ in files) else ""
+        student.late = "yes" if student.attempt else ""
         student.attachment = max(label.number for label, _ in files)
-    if student.site == "Blackboard":
-        attempts = Counter(label.attempt for label, _ in files)
-        files = [
-            (label, upload)
-            for label, upload in files
-            if label.file != RECEIPT
-            or attempts[label.attempt] == 1
-            or _has_text(upload)
-        ]
+        if student.late:
+            early = [(label, upload) for label, upload in files if not label.attempt]
+            student.on_time = latest(early, functions)[0]
 
-    work = cache(lambda upload: read_work([upload]))
 
-    def code(upload: Upload) -> str:
-        cells = work(upload).files.values()
-        return "\n".join(text for file in cells for text in file.values())
-
-    @cache
-    def answers(upload: Upload) -> set[str]:
-        return {
-            name
-            for name, body in _DEFINITION.findall(code(upload))
-            if name in functions and "raise NotImplementedError" not in body
-        }
-
-    def imports(upload: Upload, module: PurePosixPath) -> bool:
-        statement = rf"\b(?:from|import)\b.*\b{re.escape(module.stem)}\b"
-        return module.suffix == ".py" and bool(re.search(statement, code(upload)))
-
-    def original(upload: Upload) -> PurePosixPath:
-        return first_name_of(upload.path, student.site)[0]
-
-    def replaces(new: Upload, old: Upload, later_attempt: bool) -> bool:
-        if original(new) != original(old):
-            again = new.path != original(new) and original(new).stem == old.path.stem
-            if not (later_attempt or again) or imports(new, original(old)):
-                return False
-            unreadable = work(new).notes and not work(new).files
-            return bool(answers(old) if unreadable else answers(old) & answers(new))
-        if new.path.suffix.lower() not in _CODE:  # As `run-1.csv` and `run-2.csv`.
-            return new.path == old.path or (later_attempt and old.path == original(old))
-        # `part-1.py` and `part-2.py` may be the student's own names.
-        numbered = old.path != original(old) and not later_attempt
-        parts = (
-            (answers(new) or numbered)
-            and answers(old)
-            and not answers(new) & answers(old)
+def _may_be_several(
+    uploads: Sequence[Upload], functions: Collection[str], titles: Collection[str]
+) -> bool:
+    """Whether two entries that could be named after people answer the same thing."""
+    answered = Counter(
+        function
+        for name, entry in _by_first_part(uploads).items()
+        if not _is_named_after_work(name, titles) and not _VERSION.search(name)
+        for function in answers_in(
+            read_work(entry if isinstance(entry, list) else [entry]), functions
         )
-        return new.path == old.path or not parts
-
-    def age(file: tuple[Label, Upload]) -> tuple[str, int, int]:
-        label, upload = file
-        return label.attempt, label.number, first_name_of(upload.path, label.site)[1]
-
-    kept: list[tuple[Label, Upload]] = []
-    for label, old in sorted(files, key=age, reverse=True):
-        later = (u for at, u in kept if replaces(u, old, at.attempt > label.attempt))
-        if (new := next(later, None)) is None:
-            kept.append((label, old))
-            continue
-        said = printable(f"{old.path} was replaced by a later upload, {new.path}")
-        lost = answers(old).difference(*(answers(upload) for _, upload in kept))
-        if lost and not work(new).notes:  # An unreadable file raises its own doubt.
-            student.doubts.append(f"{said}, which lacks {', '.join(sorted(lost))}.")
-        else:
-            student.notes.append(f"{said}.")
-
-    # The student's code knows a helper or a data file by the name that they gave it.
-    paths = {upload.path for _, upload in kept}
-    for _, upload in kept:
-        if (path := original(upload)) not in paths:
-            if any(imports(other, path) for _, other in kept if other is not upload):
-                upload = replace(upload, path=path)
-                paths.add(path)
-            elif any(path.name in code(u) for _, u in kept if path.suffix not in _CODE):
-                student.uploads.append(replace(upload, path=path))
-                paths.add(path)
-        student.uploads.append(upload)
-    student.uploads.reverse()
+    )
+    return max(answered.values(), default=0) > 1
 
 
-def _has_text(receipt: Upload) -> bool:
-    """Blackboard puts a text entry into its receipt."""
-    with suppress(OSError, ValueError, BadZipFile):
-        typed = rb"Submission Field:\s*+(?!There is no student submission)"
-        return receipt.size > 2**20 or bool(re.search(typed, receipt.read()))
-    return True
+def _is_named_after_work(name: str, titles: Collection[str]) -> bool:
+    stem = without_suffixes(name)
+    return is_coursework(stem) or stem.casefold() in titles
 
 
 def _named_uniquely(students: list[Student]) -> list[Student]:

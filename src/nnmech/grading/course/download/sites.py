@@ -9,6 +9,8 @@ from itertools import takewhile
 from pathlib import PurePosixPath
 from unicodedata import normalize
 
+from nnmech.copies import BY_CANVAS
+
 _MOODLE = re.compile(
     r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_(?:file|onlinetext)_?(?P<file>.*)"
 )
@@ -18,11 +20,7 @@ _BLACKBOARD = re.compile(
 _CANVAS_FILE = r"_(?:(?P<number>[1-9]\d*)_|(?=(?:text|link)\.html$))(?P<file>.+)"
 _CANVAS = re.compile(rf"(?P<late>_LATE)?_(?P<id>[1-9]\d*){_CANVAS_FILE}")
 _ANONYMOUS = re.compile(rf"(?P<late>LATE_)?anon_(?P<id>[^_]+){_CANVAS_FILE}")
-#: What a site adds to the name of a file that is uploaded a second time.
-_AGAIN = {
-    "Canvas": re.compile(r"-(\d+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})$"),
-    "Moodle": re.compile(r" ?\((\d+)\)$"),
-}
+_AGAIN = re.compile(f"{BY_CANVAS}$")
 _COURSEWORK = re.compile(
     r"(hw|homework|assignment|ex|exercise|lab|project|problem|ps|pset|sheet|task|week"
     r"|quiz|exam|solution|answer|submission|main|helper|util)s?[\d_-]*",
@@ -78,13 +76,10 @@ def _plain_words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", plain)
 
 
-def first_name_of(path: PurePosixPath, site: str) -> tuple[PurePosixPath, int]:
-    """A file's name before the site renamed it, and which upload of it this is."""
-    found = site in _AGAIN and _AGAIN[site].search(path.stem, 1)
-    if not found:
-        return path, 0
-    original = path.with_name(path.stem[: found.start()] + path.suffix)
-    return original, int(found[1]) if found[1].isdecimal() else 0
+def first_name_of(path: PurePosixPath, site: str) -> PurePosixPath:
+    """A file's name before Canvas renamed it as a later upload."""
+    found = site == "Canvas" and _AGAIN.search(path.stem, 1)
+    return path.with_name(path.stem[: found.start()] + path.suffix) if found else path
 
 
 def read_labels(
@@ -133,7 +128,8 @@ def _canvas(
         if second is None or is_known(first):
             return first
         shared = len(ids[first.name]) > 1 or len(names[first.id]) > 1
-        numbered = len(first.id) < 3 and (shared or first.name in ("team", "group"))
+        common = first.name in ("team", "group") or is_coursework(first.name)
+        numbered = len(first.id) < 3 and (shared or common)
         listed = second.id in people and first.id not in people
         return second if numbered or listed else first
 
@@ -146,10 +142,8 @@ def _canvas(
 
     def is_possible(label: Label) -> bool:
         """A user has one name, and so has a file, though a group's members share it."""
-        return (
-            len(owners[label.id]) == 1
-            and (not label.number or len(attached[label.number]) == 1)
-            and not is_coursework(label.name)
+        return len(owners[label.id]) == 1 and (
+            not label.number or len(attached[label.number]) == 1
         )
 
     possible = [
@@ -157,11 +151,40 @@ def _canvas(
         for own in by_name.values()
         if all(is_known(label) or is_possible(label) for label in own.values())
     ]
-    if len(possible) == 1:
-        own = list(possible[0].values())
-        if not any(map(is_known, own)) and not _is_one_persons(own):
-            return {}, set(possible[0])
-    return {file: label for own in possible for file, label in own.items()}, set()
+    ordinary = [
+        label
+        for own in possible
+        for label in own.values()
+        if _has_canvas_numbers(label) and not is_coursework(label.name)
+    ]
+    labels: dict[str, Label] = {}
+    unsure: set[str] = set()
+    for own in possible:
+        first, *_ = listed = list(own.values())
+        # Canvas counts all uploads together, so those of one class have like numbers.
+        among_others = all(map(_has_canvas_numbers, listed)) and any(
+            other.name != first.name
+            and (
+                not is_coursework(first.name)
+                or other.number / 2 <= first.number <= other.number * 2
+            )
+            for other in ordinary
+        )
+        marked = any(label.attempt or not label.number for label in listed)
+        if any(map(is_known, listed)) or marked or among_others:
+            labels |= own
+        elif is_coursework(first.name) and len(first.id) < 3:
+            continue
+        elif _is_one_persons(listed):
+            labels |= own
+        elif not is_coursework(first.name):
+            unsure |= own.keys()
+    return labels, unsure
+
+
+def _has_canvas_numbers(label: Label) -> bool:
+    """Unlike `statics_1_2024001_ann`: so early a user, and so late an upload."""
+    return len(label.id) >= 3 or label.number < 100_000
 
 
 def _readings(file: str) -> list[Label]:
@@ -201,10 +224,8 @@ def _is_one_persons(labels: list[Label]) -> bool:
     """Whether files that all start alike are not a class's, named after one pattern."""
     if len(labels) == len({label.id for label in labels}):
         return True
-    if any(label.attempt or not label.number for label in labels):
-        return True
     paths = {PurePosixPath(label.file) for label in labels}
-    originals = {first_name_of(path, "Canvas")[0] for path in paths}
+    originals = {first_name_of(path, "Canvas") for path in paths}
     return len(paths) == len(labels) and (
         len(originals) < len(paths)
         or any(is_coursework(path.stem) for path in originals)

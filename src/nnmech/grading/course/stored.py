@@ -1,22 +1,22 @@
-"""What a folder of marks remembers between runs, in `results` and `ledger.json`."""
+"""What a folder of marks remembers between runs, in `results` and `state.json`."""
 
 import json
 import os
 import re
+import secrets
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from hashlib import file_digest, sha256
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from nnmech.files import write_atomically
-from nnmech.grading.course.roster import Student
-from nnmech.grading.course.sites import identity
 from nnmech.grading.exercise import Exercise
+from nnmech.grading.listing import READ_ERRORS, Upload
 from nnmech.grading.results import Report
-from nnmech.grading.uploads import LARGEST_FILE_MB, READ_ERRORS, Upload
+from nnmech.grading.uploads import LARGEST_FILE_MB, Work
 from nnmech.locations import PACKAGE
 
 #: By question, the different texts that a student gave.
@@ -42,12 +42,30 @@ class HandIn:
     checks: str = ""
     digest: str = ""  #: Of all that the result depends on.
     replaced: Sequence[str] = ()  #: The versions of the work that this one followed.
+    attempt: str = ""  #: Sorts by time, as far as the site tells attempts apart.
+    download: str = ""  #: Stands for those that it came with, wherever they are kept.
+    unsure: str = ""  #: Why this may not be one person, or may have a second row.
+    #: By exercise, the points of work that this one followed.
+    earned_before: Mapping[str, float] = field(default_factory=dict)
+    runs: str = ""  #: Stands for the code and its data, without reports and the like.
+    on_time: str = ""  #: The same, for what had been handed in by the deadline.
+    #: By path, a digest of each file outside the exercises that the checks read.
+    reads: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def lateness(self) -> str:
+        """What the site says, unless all that is run was there on time."""
+        return "" if self.runs and self.runs == self.on_time else self.late or ""
 
     def is_older_than(self, other: "HandIn") -> bool:
         """Whether `other` came in another download, and has taken this work's place."""
-        return self.origin != other.origin and (
-            self.attachment < other.attachment or self.version() in other.replaced
-        )
+        if self.origin == other.origin:
+            return False
+        if self.attachment and other.attachment not in (0, self.attachment):
+            return self.attachment < other.attachment
+        if self.site == "Blackboard" and self.attempt != other.attempt:
+            return self.attempt < other.attempt
+        return self.version() in other.replaced
 
     def version(self, item: str = "") -> str:
         """Stands for what a mark by hand for `item` is about."""
@@ -75,6 +93,25 @@ def version_of_files(uploads: Iterable[Upload]) -> str:
     return version_of(sorted(contents))
 
 
+def version_of_code(work: Work) -> str:
+    """The same for the same code and data under other names. Empty without code."""
+    code = work.code
+    used = {
+        content
+        for name, content in work.data.items()
+        if re.search(rf"[\"'/]{re.escape(PurePosixPath(name).stem)}\b", code)
+    }
+    files = sorted({tuple(cells.values()) for cells in work.files.values()})
+    return version_of(files, sorted(used), work.notes) if files else ""
+
+
+def digest_of_file(path: str | Path) -> str:
+    """Empty if it cannot be read."""
+    with suppress(OSError), Path(path).open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
+    return ""
+
+
 def checks_digest(exercises: Sequence[Exercise], out: Path) -> str:
     """Changes with Python, the installed packages, this library and the exercises."""
     # The first place is the script's or the working folder, where no student looks.
@@ -91,17 +128,15 @@ def checks_digest(exercises: Sequence[Exercise], out: Path) -> str:
     return digest(sys.version, sorted(installed), contents)
 
 
-def _contents(top: Path, out: Path) -> Iterator[tuple[str, bytes]]:
+def _contents(top: Path, out: Path) -> Iterator[tuple[str, str]]:
     for folder, folders, files in os.walk(top, followlinks=True):
         folders[:] = [f for f in folders if f not in _CACHES and Path(folder, f) != out]
         for path in (Path(folder, name) for name in files if name not in _CACHES):
             if path.is_file():
-                with path.open("rb") as file:
-                    content = file_digest(file, "sha256").digest()
-                yield path.relative_to(top).as_posix(), content
+                yield path.relative_to(top).as_posix(), digest_of_file(path)
 
 
-class Ledger:
+class MarksFolder:
     """Holds a few lines on each student, and reads their results only when asked."""
 
     def __init__(self, out: Path) -> None:
@@ -115,54 +150,37 @@ class Ledger:
             except (ValueError, KeyError, TypeError):
                 self.unreadable.append(path)
                 continue
-            if hand_in.name not in self.stems or path.stem in possible_stems(
-                hand_in.name
-            ):
-                self.hand_ins[hand_in.name], self.stems[hand_in.name] = (
-                    hand_in,
-                    path.stem,
-                )
+            name = hand_in.name
+            if name not in self.stems or path.stem in possible_stems(name):
+                self.hand_ins[name], self.stems[name] = hand_in, path.stem
 
         self.late_penalty = 0.0  #: In per cent.
         #: By gradebook column and row, the grades that earlier runs wrote there.
         self.entered: dict[str, dict[str, list[float]]] = {}
         try:
-            data = json.loads((out / "ledger.json").read_bytes())
+            data = json.loads((out / "state.json").read_bytes())
             self.late_penalty, self.entered = data["late_penalty"], data["entered"]
         except FileNotFoundError:
             pass
         except (ValueError, KeyError, TypeError):
             raise ValueError(
-                f"{out / 'ledger.json'} is damaged, or is not nnmech's. Move it away, "
+                f"{out / 'state.json'} is damaged, or is not nnmech's. Move it away, "
                 "and give any --late-penalty again"
             ) from None
 
-    def admit(self, students: Sequence[Student]) -> None:
-        """Give those who have a row its name, and the others a name that is free."""
-        earlier = self.hand_ins.values()
-        names = {identity(h.site, h.id, h.label): h.name for h in earlier if h.checks}
-        plain = Counter(student.label for student in students if not student.id)
-        taken, new = {h.name for h in earlier if h.checks}, []
-        for student in students:
-            name = names.get(identity(student.site, student.id, student.label))
-            if not student.id and plain[student.label] > 1:
-                known = self.hand_ins.get(student.name)
-                name = known.name if known and not known.id else None
-            numbered = f"{student.label} ({student.id})"
-            if not name and numbered in self.hand_ins and numbered not in taken:
-                name = numbered  # Version 0.1.0 kept a number only in such a name.
-            if name:
-                student.name = name
-            else:
-                new.append(student)
-        for student in new:
-            number = 1
-            while student.name in taken:
-                tag = student.id if student.id and number == 1 else number + 1
-                student.name, number = f"{student.label} ({tag})", number + 1
-            taken.add(student.name)
+    def choose_seed(self) -> int:
+        """The seed of an earlier run, or else one that no student can guess."""
+        path = self.out / "seed.txt"
+        try:
+            return int(path.read_text(encoding="utf-8-sig"))
+        except FileNotFoundError:
+            return secrets.randbelow(10**9)
+        except ValueError:
+            raise ValueError(f"{path} must hold a whole number; give --seed") from None
 
-        names_in_use = [*{*self.stems, *(student.name for student in students)}]
+    def name_files(self, names: Iterable[str]) -> None:
+        """Choose the stem of each student who has none."""
+        names_in_use = {*self.stems, *names}
         alike = Counter(possible_stems(name)[0].casefold() for name in names_in_use)
         for name in names_in_use:
             short, unique = possible_stems(name)
@@ -183,9 +201,9 @@ class Ledger:
         del self.hand_ins[name], self.stems[name]
 
     def save(self) -> None:
-        if self.late_penalty or self.entered or (self.out / "ledger.json").exists():
+        if self.late_penalty or self.entered or (self.out / "state.json").exists():
             data = {"late_penalty": self.late_penalty, "entered": self.entered}
-            write_atomically(self.out / "ledger.json", json.dumps(data))
+            write_atomically(self.out / "state.json", json.dumps(data))
 
     def _file(self, name: str) -> Path:
         return self.out / "results" / f"{self.stems[name]}.json"
