@@ -1,6 +1,7 @@
 """A course's weeks: reruns, late work, marks by hand and what goes back to the site."""
 
 import csv
+import json
 import re
 import shutil
 import sys
@@ -9,6 +10,7 @@ from zipfile import ZipFile
 
 import pytest
 
+from nnmech.cli import main
 from nnmech.grading.course import records
 from nnmech.grading.questions import Question
 from tests.grading.course import ADDED, CHECKS, RIGHT, by_hand, table, text, totals
@@ -130,6 +132,37 @@ def test_written_questions(grade):
 )
 def test_a_written_answer_is_read_whole(code, answer):
     assert Question("why", 1, "").answers_in({"a.py": {"a.py": code}}) == [answer]
+
+
+def test_written_answers_outside_the_variable_are_shown_with_their_place(grade):
+    cells = [("code", RIGHT), ("code", "why = ''"), ("markdown", "The lever.")]
+    notebook = {"cells": [{"cell_type": kind, "source": s} for kind, s in cells]}
+    files = {
+        "private/section/questions.md": "## why (2 points)\nWhy? <!-- Scheme -->",
+        "in/ann.ipynb": json.dumps(notebook),
+        "in/bo/a.py": RIGHT,
+        "in/bo/answers.md": "## Why\nThe arm.",
+        "in/bo/readme.txt": "That is why I am late.",
+        "in/cy/old.py": "why = 'One'",
+        "in/cy/new.py": "why = 'Two'",
+    }
+    grade(files)
+    assert re.findall("(?s)<blockquote>(.*?)<", text("out/written.html")) == [
+        "[ann.ipynb, cell 3]\nThe lever.",
+        "[answers.md]\n## Why\nThe arm.",
+        "[new.py]\nTwo",
+        "[old.py]\nOne",
+    ]
+    assert "Scheme" not in text("out/feedback/ann.html")
+
+
+def test_a_fault_does_not_show_the_solution_to_students(grade):
+    checks = "def test_it(answer):\n    answer.modulus(2, None)"
+    rows = grade({"private/section/checks.py": checks, "in/ann.py": RIGHT}, code=1)
+    assert "width * height" in rows["ann"]["reason"]
+    assert "width * height" not in text("out/feedback/ann.html")
+    assert main(["gradescope", "--from=private", "--out=a.zip"]) == 2
+    assert not Path("a.zip").exists()
 
 
 def test_late_work_adds_a_row_and_a_namesake_stays_apart(grade):

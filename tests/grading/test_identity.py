@@ -133,3 +133,31 @@ def test_code_beside_a_virtual_environment_is_found(grade, source):
     files["bo.py"] = RIGHT
     files = {f"in/{n}": code for n, code in files.items()} | {"in.zip": zipped(files)}
     assert totals(grade(files, source=source)) == {"ann": "2", "bo": "3"}
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"late/kim.py": RIGHT}, {"kim": "3"}),
+        ({"kim/mine.py": RIGHT}, {"kim": "3"}),
+        ({"kim/one.py": AREA, "kim/two.py": MODULUS}, {"kim": "3"}),
+        ({"Statik/kim.py": RIGHT, "Statik/bo.py": AREA}, {"bo": "1", "kim": "3"}),
+    ],
+)
+def test_a_zip_of_one_folder_is_a_class_or_a_person(grade, files, expected):
+    assert totals(grade({"a.zip": zipped(files)}, source="a.zip")) == expected
+
+
+def test_a_classs_zip_in_the_folder_is_not_a_student(grade):
+    plain = zipped({"ann.py": RIGHT, "bo.py": ADDED})
+    rows = grade({"in/submissions.zip": plain, "in/cy.py": RIGHT})
+    assert totals(rows) == {"cy": "3", "submissions": ""}
+    canvas = zipped({"ann_101_900_a.py": RIGHT, "bo_102_901_a.py": ADDED})
+    grade({"in/x.zip": canvas}, code=2)
+    assert "x.zip holds the work of several students" in grade.said
+
+
+def test_a_folders_number_is_not_taken_for_a_short_one_of_canvass(grade):
+    sheet = "Student,ID,Section,HW (7)\nAnn Ash,11,A,\n"
+    grade({"in/11/a.py": RIGHT, "sheet.csv": sheet}, "--gradebook=sheet.csv")
+    assert text("out/gradebook.csv") == sheet

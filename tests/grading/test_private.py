@@ -276,8 +276,9 @@ def test_two_given_files_cannot_share_a_name(private, tmp_path):
 
 
 def test_questions_travel_and_need_names_of_their_own(private, hand_out):
-    question = "## why (2 points)\n\nWhy squared?"
+    question = "## why (2 points)\n\nWhy squared?\n<!-- 1 for the\nlever -->"
     (handout,) = hand_out(private(files={"questions.md": question}))
+    assert not any(b"lever" in text for text in contents(handout.folder).values())
     assert "# Why squared?\nwhy = " in handout.starter
     with pytest.raises(ValueError, match="the question area has the name"):
         hand_out(private(files={"questions.md": question.replace("why", "area")}))

@@ -1,6 +1,9 @@
 """Several downloads into one folder of marks: whose work is whose, and which counts."""
 
 import shutil
+from pathlib import Path
+from textwrap import indent
+from zipfile import ZipFile, ZipInfo
 
 import pytest
 
@@ -11,6 +14,7 @@ from tests.grading.course import (
     MODULUS,
     RIGHT,
     by_hand,
+    notebook,
     table,
     text,
     totals,
@@ -157,3 +161,112 @@ def test_a_damaged_seed_is_named(grade):
     grade({"in/ann.py": RIGHT})
     grade({"out/seed.txt": "x"}, code=2)
     assert "seed.txt" in grade.said
+
+
+def test_other_exercises_are_refused_even_for_the_same_students(grade):
+    grade({"in/ann.py": RIGHT})
+    shutil.copytree("private/section", "private/twin")
+    assert totals(grade({}, code=2)) == {"ann": "3"}
+    assert "holds marks for section. Name the same exercises" in grade.said
+
+
+def test_a_mark_by_hand_is_held_once_the_exercise_is_worth_more(grade):
+    grade({"in/ann.py": ADDED, "in/bo.py": ADDED})
+    grade(by_hand("ann,section,3,", "bo,section,1,"))
+    assert "more than the mark by hand, which counts: bo." in grade.said
+    ann = grade({"private/section/checks.py": CHECKS.replace("(2)", "(9)")})["ann"]
+    assert (ann["total"], ann["status"]) == ("", "needs a look")
+    mended = text("out/by_hand.csv").replace("3,,3", "10,,10")
+    assert grade({"out/by_hand.csv": mended})["ann"]["total"] == "10"
+
+
+def from_moodle(name, day, code):
+    with ZipFile(name, "w") as archive:
+        entry = ZipInfo("Ann_7_assignsubmission_file/a.py", (2027, 3, day, 0, 0, 0))
+        archive.writestr(entry, code)
+    return name
+
+
+@pytest.mark.parametrize(
+    ("downloads", "total"),
+    [
+        ([(1, ADDED), (2, RIGHT)], "3"),
+        ([(1, ADDED), (2, RIGHT), (1, ADDED)], "3"),
+        ([(2, RIGHT), (1, ADDED)], ""),
+        ([(1, RIGHT), (2, ADDED), (3, RIGHT)], ""),
+    ],
+)
+def test_moodles_downloads_out_of_order_are_held(grade, downloads, total):
+    for day, code in downloads:
+        rows = grade({}, source=from_moodle(f"{day}.zip", day, code))
+    assert totals(rows) == {"Ann": total}
+    rows = grade({}, "--resubmitted", source=f"{max(downloads)[0]}.zip")
+    assert totals(rows) == {"Ann": "3"}
+
+
+def test_a_worksheets_lateness_counts_only_for_the_work_that_it_describes(grade):
+    def run(source, files, ann, bo):
+        header = "Identifier,Name,Status,Last modified (submission),Grade,Maximum\n"
+        sheet = f"{header}Participant 1,Ann,{ann},,3\nParticipant 2,Bo,{bo},,3\n"
+        files = {
+            f"{source}/{n}_assignsubmission_file_a.py": c for n, c in files.items()
+        }
+        options = "--gradebook=sheet.csv", "--late-penalty=50"
+        return totals(grade(files | {"sheet.csv": sheet}, *options, source=source))
+
+    monday, late = "Submitted,Monday", "Submitted - 3 days late,Friday"
+    overdue = "No submission - Assignment is overdue by: 1 day,-"
+    assert run("in", {"Ann_1": ADDED}, monday, overdue) == {"Ann": "2"}
+    run("b", {"Bo_2": RIGHT}, monday, overdue)
+    assert "whether they were late: Bo." in grade.said
+    assert run("b", {}, late, late) == {"Ann": "", "Bo": "1.5"}
+    for _ in range(2):
+        run("c", {"Ann_1": RIGHT}, monday, late)
+        assert "whether they were late: Ann." in grade.said
+    assert run("c", {}, late, late) == {"Ann": "1.5", "Bo": "1.5"}
+
+
+def test_a_gradebook_that_was_not_renewed_cannot_be_uploaded_by_mistake(grade):
+    files = {"in/li.py": ADDED, "sheet.csv": "Student,ID,Section,HW (7)\nLi,1,B,\n"}
+    grade(files, "--gradebook=sheet.csv")
+    grade({"in/li.py": RIGHT})
+    assert not Path("out/gradebook.csv").exists()
+    assert table("out/gradebook (out of date).csv")[0]["HW (7)"] == "2"
+
+
+def test_data_that_may_not_be_as_the_student_had_them_hold_a_mark(grade):
+    code = RIGHT.replace("/ 6", "/ int(open('k.txt').read())")
+    files = {
+        "private/section/given/k.txt": "6\n",
+        "in/none/a.py": code,
+        "in/old/a.py": code,
+        "in/old/k.txt": "5\n",
+        "in/own error/a.py": code.replace("**2", ""),
+        "in/own error/k.txt": "6\r\n",
+        "in/shell/a.ipynb": notebook("!cp k.txt j.txt", code.replace("k.txt", "j.txt")),
+        "in/shell/j.txt": "5",
+    }
+    assert totals(grade(files)) == {
+        "none": "3",
+        "old": "",
+        "own error": "1",
+        "shell": "",
+    }
+
+
+def test_a_script_from_colab_runs_its_magics(grade):
+    marker = "# Commented out IPython magic to ensure Python compatibility.\n"
+    uses_k = RIGHT.replace("/ 6", "/ K")
+    files = {
+        "in/cell.py": marker + "# %%time\n" + indent(RIGHT, "# "),
+        "in/constant.py": f"K = 1\n{marker}# %%time\n# K = 6\n\n{uses_k}",
+        "in/run/a.py": f"{marker}# %run k.py\n{uses_k}",
+        "in/run/k.py": "K = 6",
+        "in/words.py": f"K = 1\n# %%time\n# K = 6\n\n{uses_k}",
+    }
+    assert totals(grade(files)) == {
+        "cell": "3",
+        "constant": "3",
+        "run": "3",
+        "words": "1",
+    }

@@ -59,7 +59,7 @@ def register(add_command: AddCommand) -> None:
     grade.add_argument(
         "--resubmitted",
         action="store_true",
-        help="in a plain folder, take a name that has a row in DIR for the same person",
+        help="this is the latest work of those who have a row of their name in DIR",
     )
     grade.add_argument(
         "--jobs", type=int, metavar="J", help="students at a time (default: one a core)"
@@ -206,7 +206,8 @@ def _hand_back(records: "Records", gradebook: "Gradebook | None") -> None:
             print(f"  {remark}")
     for path, written in (pages, left_out is not None), (filled, gradebook):
         if path.exists() and not written:
-            print(f"{path} is from an earlier run, and may be out of date.")
+            moved = path.replace(path.with_stem(f"{path.stem} (out of date)"))
+            print(f"{path} was from an earlier run, and is now {moved.name}.")
 
 
 def _handout(options: argparse.Namespace) -> int:

@@ -196,7 +196,9 @@ class Exercise:
         return answers
 
     def read(self, name: str) -> str:
-        return (self.folder / name).read_text(encoding="utf-8-sig")
+        """A file's text. The comments in Markdown are for the instructor alone."""
+        text = (self.folder / name).read_text(encoding="utf-8-sig")
+        return re.sub(r"(?s)<!--.*?-->", "", text) if name.endswith(".md") else text
 
     def _parse(self, code: str) -> ast.Module:
         try:

@@ -59,6 +59,7 @@ class Upload:
     path: PurePosixPath
     size: int
     read: Callable[[], bytes]
+    date: str = ""  #: As a zip has it, in a form that sorts.
 
     @property
     def suffix(self) -> str:
@@ -134,7 +135,10 @@ def from_zip(
             raise ValueError(f"{name} has a path that leads out of it: {text!r}")
         if not is_ignored(path.name) and all(map(_is_entered, path.parts)):
             read = partial(_unzip, archive, entry)
-            uploads.append(Upload(PurePosixPath(*path.parts), entry.file_size, read))
+            date = "{}-{:02}-{:02} {:02}:{:02}:{:02}".format(*entry.date_time)
+            uploads.append(
+                Upload(PurePosixPath(*path.parts), entry.file_size, read, date)
+            )
     environments = {u.path.parent for u in uploads if u.path.name == "pyvenv.cfg"}
     uploads = [
         upload

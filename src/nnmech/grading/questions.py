@@ -41,14 +41,36 @@ class Question:
 
     def answers_in(self, files: Mapping[str, Mapping[str, str]]) -> list[str]:
         """The different answers in a student's code, which is not run."""
-        start = re.compile(rf"^[ \t]*{self.id}\s*(?::\s*str\s*)?\+?=(?!=)[ \t]*", re.M)
-        codes = (printable(code) for cells in files.values() for code in cells.values())
-        found = (
-            _value_at(code, assignment.end()).replace(_BLANK, "").strip()
-            for code in codes
-            for assignment in islice(start.finditer(code), 20)
-        )
-        return list(dict.fromkeys(filter(None, found)))
+        found: dict[str, str] = {}
+        for name, cells in files.items():
+            for code in map(printable, cells.values()):
+                for start in islice(self._assignment.finditer(code), 20):
+                    if text := _value_at(code, start.end()).replace(_BLANK, "").strip():
+                        found[text] = name
+        rivals = len({*found.values()}) > 1
+        return [_from(name, text) if rivals else text for text, name in found.items()]
+
+    def answers_beside(
+        self, files: Mapping[str, Mapping[str, str]], prose: Mapping[str, str]
+    ) -> list[str]:
+        """The texts that are headed by its name, or are in the cell below its own."""
+        below = {
+            f"{name}, cell {int(number) + 1}"
+            for cells in files.values()
+            for place, code in cells.items()
+            for name, _, number in [place.rpartition(", cell ")]
+            if name and number.isdecimal() and self._assignment.search(code)
+        }
+        heading = re.compile(rf"^[#*`_ -]*{self.id}[*`_ ]*(?:[:=(]|\r?$)", re.M | re.I)
+        return [
+            printable(_from(place, text.strip()))
+            for place, text in prose.items()
+            if (place in below and text.strip()) or heading.search(text)
+        ]
+
+    @property
+    def _assignment(self) -> re.Pattern[str]:
+        return re.compile(rf"^[ \t]*{self.id}\s*(?::\s*str\s*)?\+?=(?!=)[ \t]*", re.M)
 
 
 def read_questions(text: str, source: Path) -> list[Question]:
@@ -63,6 +85,10 @@ def read_questions(text: str, source: Path) -> list[Question]:
             )
         questions.append(Question(found[1], float(found[2]), body.strip()))
     return questions
+
+
+def _from(place: str, text: str) -> str:
+    return f"[{place}]\n{text}"
 
 
 def _value_at(code: str, start: int) -> str:

@@ -6,15 +6,21 @@ import re
 import tokenize
 from typing import Any
 
+_COLAB = "# Commented out IPython magic to ensure Python compatibility."
+_COLAB_CELL = re.compile(r"^# %%(?:time|capture|prun)\b.*((?:\n#.*)*)", re.MULTILINE)
+_COLAB_LINE = re.compile(r"^# (?= *%(?:run|time|cd|store|pylab)\b)", re.MULTILINE)
+
 
 def read_code(name: str, data: bytes) -> dict[str, dict[str, str]]:
     """The file's code by place, under its name. ValueError if it cannot be read.
 
     A notebook whose cells were not run from top to bottom is there a second time, with
-    the cells that were run, in that order.
+    the cells that were run, in that order. So is a script from Colab, with its magics.
     """
     text = _decode(data)
     if not name.lower().endswith(".ipynb") and not re.match(r'\s*\{\s*"', text):
+        if (restored := _as_in_colab(text)) != text:
+            return {f"{name} (as Colab ran it)": {name: restored}, name: {name: text}}
         return {name: {name: text}}
     try:
         cells: dict[str, Any] = {
@@ -33,6 +39,13 @@ def read_code(name: str, data: bytes) -> dict[str, dict[str, str]]:
     if not as_run or list(as_run) == [place for place in code if code[place].strip()]:
         return {name: code}
     return {f"{name} (its cells as they were run)": as_run, name: code}
+
+
+def _as_in_colab(text: str) -> str:
+    """Colab's download as a script turns magics, and their cells, into comments."""
+    before, marker, after = text.partition(_COLAB)
+    after = _COLAB_CELL.sub(lambda cell: re.sub("\n# ?", "\n", cell[1]), after)
+    return before + marker + _COLAB_LINE.sub("", after)
 
 
 def _decode(data: bytes) -> str:

@@ -19,6 +19,7 @@ MOST_CODE = 500_000  #: Characters, from one student.
 LARGEST_DATA_MB = 16  #: Of the other files of one student, which their code can open.
 MOST_DATA_FILES = 200
 MOST_ZIPS = 10
+_LONGEST_TEXT = 20_000  #: That is looked at for a written answer.
 
 #: What Moodle and Canvas call the text that a student typed into the site.
 _TEXT_ENTRIES = ("onlinetext.html", "text.html")
@@ -39,6 +40,8 @@ class Work:
     not_run: dict[str, list[str]] = field(default_factory=dict)
     #: Notebooks whose execution counts show runs that no cell accounts for.
     edited: tuple[str, ...] = ()
+    #: Short text cells and text files by place, which may hold written answers.
+    prose: dict[str, str] = field(default_factory=dict)
 
     @property
     def code(self) -> str:
@@ -48,7 +51,7 @@ class Work:
 def read_work(uploads: Iterable[Upload]) -> Work:
     """The code and data among one student's files, and in zips of their own."""
     notes: list[str] = []
-    listed, solutions = _without_exercises(list(_open_zips(uploads, notes, count(1))))
+    listed, solutions = _without_exercises(list(open_zips(uploads, notes, count(1))))
     hidden = [upload for upload in listed if upload.is_hidden][:MOST_DATA_FILES]
     listed = [upload for upload in listed if not upload.is_hidden]
     if sum(upload.is_code for upload in listed) > MOST_FILES:
@@ -79,6 +82,12 @@ def read_work(uploads: Iterable[Upload]) -> Work:
             files, code_left = files | versions, code_left - size
             texts |= text_cells(name, contents)
             edited += [name] if has_lost_runs(contents) else []
+    prose = {place: text for place, text in texts.items() if len(text) <= _LONGEST_TEXT}
+    for upload in others[:MOST_DATA_FILES]:
+        if upload.suffix in (".md", ".txt") and upload.size <= _LONGEST_TEXT:
+            with suppress(*READ_ERRORS):
+                text = upload.read().decode("utf-8-sig", "replace")
+                prose[printable(str(upload.path))] = text
     for upload in hidden:
         with suppress(*READ_ERRORS):
             name = printable(str(upload.path))
@@ -88,7 +97,7 @@ def read_work(uploads: Iterable[Upload]) -> Work:
     documents = [upload for upload in unrun if _may_answer(upload, bool(files))]
     names = (printable(str(upload.path)) for upload in documents + solutions)
     data = _data(others, files)
-    return Work(files, tuple(notes), data, tuple(names), not_run, tuple(edited))
+    return Work(files, tuple(notes), data, tuple(names), not_run, tuple(edited), prose)
 
 
 def printable(text: str) -> str:
@@ -146,7 +155,7 @@ def _without_exercises(uploads: list[Upload]) -> tuple[list[Upload], list[Upload
     # A hand-out has a starter and no solution, so there that name is the student's.
     solutions = {f / "solution.py" for f in folders if f / "starter.py" not in paths}
     theirs = solutions | {f / n for f in folders for n in ("checks.py", "statement.md")}
-    theirs |= {folder / "worked.md" for folder in folders}
+    theirs |= {f / n for f in folders for n in ("worked.md", "questions.md")}
     wrong = {folder / "wrong" for folder in folders}
     return (
         [u for u in uploads if u.path not in theirs and u.path.parent not in wrong],
@@ -154,9 +163,10 @@ def _without_exercises(uploads: list[Upload]) -> tuple[list[Upload], list[Upload
     )
 
 
-def _open_zips(
+def open_zips(
     uploads: Iterable[Upload], notes: list[str], numbers: Iterator[int]
 ) -> Iterator[Upload]:
+    """With each zip's files below its name. `notes` is told of those that fail."""
     for upload in uploads:
         if upload.suffix != ".zip":
             yield upload
@@ -171,7 +181,7 @@ def _open_zips(
             notes.append(printable(f"{upload.path} was not read: {error}."))
         else:
             moved = (replace(one, path=upload.path / one.path) for one in inside)
-            yield from _open_zips(moved, notes, numbers)
+            yield from open_zips(moved, notes, numbers)
 
 
 def _natural_order(upload: Upload) -> list[str]:

@@ -88,7 +88,7 @@ class Scorer:
             notes += attempt.loaded.notes
             if not attempt.perfect:
                 doubts += attempt.doubts
-                doubts += doubts_about(work, attempt.loaded, checks)
+                doubts += doubts_about(work, given, attempt.loaded, checks)
         seed = self._runner.config.getoption("--exercise-seed")
         remarks = (tuple(dict.fromkeys(texts)) for texts in (notes, doubts))
         return Report(seed, tuple(results), *remarks)

@@ -27,6 +27,7 @@ class Entry:
     points: float | None
     comment: str
     version: str  #: Of the work that it is about.
+    out_of: float | None  #: What the item was worth when it was marked.
 
 
 class ByHand:
@@ -92,8 +93,9 @@ class ByHand:
                 version = cells["version"] or last_seen(student, item)
                 if not cells["version"]:
                     self._sheet.set(index, self._columns["version"], version)
+                most = number_in(cells["out of"])
                 found[student].append(
-                    Entry(row, item, points, cells["comment"], version)
+                    Entry(row, item, points, cells["comment"], version, most)
                 )
         if errors:
             raise ValueError(
@@ -125,6 +127,13 @@ class ByHand:
                 }
                 for title, text in cells.items():
                     self._sheet.set(index, self._columns[title], text)
+
+    def note_worth(self, most: Mapping[str, Mapping[str, float]]) -> None:
+        """Say on each marked row what its student's item is worth, if it does not."""
+        for index, cells in self._rows(most):
+            worth = most.get(cells["student"], {}).get(cells["item"])
+            if worth and cells["points"] and not cells["out of"]:
+                self._sheet.set(index, self._columns["out of"], figure(worth))
 
     def save(self) -> None:
         if (data := self._sheet.as_bytes()) != self._saved:

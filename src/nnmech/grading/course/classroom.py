@@ -79,12 +79,11 @@ def grade_class(
     entries = by_hand.entries({*present, *stored.hand_ins}, scheme.items, last_seen)
     rerun.gone -= entries.keys()
     kept = rerun.kept
-    rerun.require_same_exercises()
     if gradebook:
         gradebook.match([*present.values(), *kept.values()])
     for group in present, kept:
         for name, hand_in in group.items():
-            group[name] = _with_lateness(hand_in, stored, gradebook)
+            group[name] = _with_lateness(hand_in, stored, gradebook, group is kept)
     records = Records([*present, *kept], scheme, stored, entries, seed)
     records.notices += rerun.notices()
     if entries:
@@ -141,7 +140,7 @@ def grade_class(
                 count += 1
                 progress(1)
         finally:
-            records.notices += _about_lateness(stored)
+            records.notices += _notices(records)
             if count or not waiting:
                 stored.save()
                 records.save()
@@ -178,22 +177,33 @@ def pack_feedback(records: Records, gradebook: Gradebook | None) -> list[str] | 
 
 
 def _with_lateness(
-    hand_in: HandIn, stored: MarksFolder, gradebook: Gradebook | None
+    hand_in: HandIn, stored: MarksFolder, gradebook: Gradebook | None, kept: bool
 ) -> HandIn:
     """By the worksheet, or else the download, or else an earlier run on this work."""
-    earlier = stored.hand_ins.get(hand_in.name)
-    said = (
-        gradebook.lateness(hand_in.name) if gradebook else None,
-        hand_in.late,
-        earlier.late if earlier and earlier.version() == hand_in.version() else None,
-    )
-    return replace(hand_in, late=next((s for s in said if s is not None), None))
+    earlier = stored.hand_ins.get(hand_in.name, hand_in)
+    late, when = gradebook.submission(hand_in.name) if gradebook else (None, "")
+    if when and when == hand_in.submitted_before:  # The sheet is older than this work.
+        late, when = earlier.late or None, ""
+    elif when and hand_in.submitted not in ("", when):  # Or this work than the sheet.
+        if kept:
+            unsure = f"The worksheet has a submission of {when}. Grade that download."
+            return replace(hand_in, unsure=unsure)
+        if earlier.late == "":
+            hand_in = replace(hand_in, on_time=earlier.runs)
+    same = earlier.version() == hand_in.version()
+    said = late, hand_in.late, earlier.late if same else None
+    late = next((one for one in said if one is not None), None)
+    return replace(hand_in, late=late, submitted=when or hand_in.submitted)
 
 
-def _about_lateness(stored: MarksFolder) -> Iterator[str]:
+def _notices(records: Records) -> Iterator[str]:
+    stored = records.stored
     rows = stored.hand_ins.values()
     return listed(
         {
+            "The checks give more than the mark by hand, which counts": [
+                name for name, mark in records.rows.items() if mark.overruled
+            ],
             "Not counted as late, since their code and its data were on time": [
                 row.name for row in rows if row.late and not row.lateness
             ],
@@ -227,6 +237,7 @@ def _invite_marks(records: Records, encoding: str | None) -> None:
             and not records.scheme.is_outdated(hand_ins[name])
         }
     )
+    by_hand.note_worth({name: mark.most for name, mark in records.rows.items()})
     try:
         by_hand.save()
     except PermissionError:

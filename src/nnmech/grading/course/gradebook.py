@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
+from nnmech.grading.course.by_hand import TOTAL
 from nnmech.grading.course.download.sites import words
 from nnmech.grading.course.marks import Mark
 from nnmech.grading.course.matching import People
@@ -21,6 +22,7 @@ _CANVAS_PERSON = re.compile(
 #: The first cell of a Moodle row. Its word is translated, like the headers.
 _PARTICIPANT = re.compile(r"([^\d,]+?)(\d+)")
 _MOODLE_LATE = re.compile(r"((?:\d+\s+[a-z]+\s+)*\d+\s+[a-z]+)\s+late\b", re.IGNORECASE)
+_MOODLE_UNSENT = re.compile("no submission|not submitted|overdue", re.IGNORECASE)
 
 
 class Gradebook:
@@ -86,15 +88,22 @@ class Gradebook:
             return []
         return [self._people.ids[row] for row in rows]
 
-    def lateness(self, name: str) -> str | None:
-        """What an English worksheet says, such as `3 days`. Empty if on time."""
+    def submission(self, name: str) -> tuple[str | None, str]:
+        """By an English worksheet: how late, such as `3 days`, and when last modified.
+
+        The first is empty if on time, and None if the sheet knows of no submission.
+        """
         if not self.participants(name) or not {"status", "grade"} <= set(self._titles):
-            return None
-        column = self._titles.index("status")
-        said = [
-            _MOODLE_LATE.search(self._rows[int(r)][column]) for r in self._matches[name]
+            return None, ""
+        rows = [
+            dict(zip(self._titles, self._rows[int(row)], strict=False))
+            for row in self._matches[name]
         ]
-        return min(found[1] if found else "" for found in said)
+        if any(_MOODLE_UNSENT.search(row["status"]) for row in rows):
+            return None, ""
+        said = (_MOODLE_LATE.search(row["status"]) for row in rows)
+        late = min(found[1] if found else "" for found in said)
+        return late, rows[0].get("last modified (submission)", "").strip("-")
 
     def fill(self, records: Records, out: Path) -> list[str]:
         """Write a copy with the final totals, scaled to the sheet's maximum.
@@ -102,7 +111,6 @@ class Gradebook:
         Returns a line on each cell that is left as it was, or that needs a look.
         """
         possible, stored = records.scheme.possible, records.stored
-        scale = self.maximum / possible if self.maximum and possible else 1
         title = self._header[self._column]
         # A Canvas assignment keeps its number when it is renamed.
         entered = stored.entered.setdefault(title.rpartition(" ")[2], {})
@@ -114,6 +122,9 @@ class Gradebook:
             if isinstance(rows, str):
                 remarks.append(f"not entered: {name} ({rows})")
                 continue
+            # A row that was settled under earlier checks has their points.
+            most = mark.most.get(TOTAL, possible)
+            scale = self.maximum / most if self.maximum and most else 1
             for row in rows:
                 person, before = self._people.name(row), self._rows[row][self._column]
                 if obstacle := self._enter(row, mark, scale, entered):

@@ -10,7 +10,8 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from packaging.requirements import Requirement
 
-from nnmech.grading.checking.scoring import with_scorer
+from nnmech.grading.checking.proxy import as_files
+from nnmech.grading.checking.scoring import Scorer, with_scorer
 from nnmech.grading.exercise import Exercise
 from nnmech.grading.sandbox.launching import Launcher
 from nnmech.grading.sandbox.limits import Isolation, Limits
@@ -45,8 +46,8 @@ def write_autograder(
     Without a seed, every submission gets inputs of its own.
     """
     with closing(Launcher(Isolation(limits))) as launcher:
-        blank = with_scorer(
-            exercises, seed or 0, launcher, lambda scorer: scorer.score({})
+        possible = with_scorer(
+            exercises, seed or 0, launcher, lambda scorer: _try(scorer, exercises)
         )
     python = f"{sys.version_info.major}.{sys.version_info.minor}"
     files = {
@@ -71,7 +72,20 @@ def write_autograder(
             mode = 0o100755 if name in ("setup.sh", "run_autograder") else 0o100644
             entry.create_system, entry.external_attr = 3, mode << 16  # 3 is Unix.
             archive.writestr(entry, data, ZIP_DEFLATED)
-    return blank.possible
+    return possible
+
+
+def _try(scorer: Scorer, exercises: Sequence[Exercise]) -> float:
+    """The points to be had. A check that fails the solution would fail every run."""
+    for exercise in (one for one in exercises if one.has_solution):
+        report = scorer.score(as_files("answer.py", exercise.solution), only=exercise)
+        for check in report.exercises[0].checks:
+            if check.outcome != "passed":
+                raise ValueError(
+                    f"{exercise.id} is not ready: the solution fails “{check.title}”. "
+                    f"{check.error or check.hint}"
+                )
+    return scorer.score({}).possible
 
 
 def _pinned(line: str) -> str:

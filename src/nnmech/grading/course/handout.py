@@ -105,6 +105,8 @@ class _Workshop:
             for name in sorted(names)
             if (exercise.folder / name).is_file()
         }
+        texts = (n for n in _COPIED if n in files and n.endswith(".md"))
+        files |= {name: exercise.read(name).encode() for name in texts}
         files["starter.py"] = exercise.skeleton.encode()
         if oracle.record:
             files["expected.json"] = json.dumps(oracle.record).encode()

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from math import inf
 from pathlib import PurePosixPath
 
 from nnmech.grading.course.by_hand import PENALTY, TOTAL, Entry
@@ -41,6 +42,9 @@ class Mark:
     by_hand: Mapping[str, float] = field(default_factory=dict)  #: By item.
     open_items: Sequence[str] = ()  #: Those that a mark by hand would settle.
     errors: Sequence[str] = ()  #: In the marks by hand.
+    most: Mapping[str, float] = field(default_factory=dict)  #: By item.
+    #: Whether the checks give an exercise more than its mark by hand.
+    overruled: bool = False
 
 
 def questions_of(exercises: Sequence[Exercise]) -> dict[str, Question]:
@@ -80,17 +84,17 @@ class Scheme:
 
     def answers_in(self, work: Work) -> Answers:
         """A file that is named after an exercise answers that one's `why` alone."""
-        return {
-            item: question.answers_in(
-                {
-                    name: cells
-                    for name, cells in work.files.items()
-                    if (other := f"{PurePosixPath(name).stem}/{question.id}") == item
-                    or other not in self.questions
-                }
-            )
-            for item, question in self.questions.items()
-        }
+        answers = {}
+        for item, question in self.questions.items():
+            files = {
+                name: cells
+                for name, cells in work.files.items()
+                if (other := f"{PurePosixPath(name).stem}/{question.id}") == item
+                or other not in self.questions
+            }
+            in_code = question.answers_in(files)
+            answers[item] = in_code or question.answers_beside(files, work.prose)
+        return answers
 
     def parts(self, exercise: str) -> list[str]:
         """The items that add up to an exercise: its code, and then its questions."""
@@ -164,6 +168,8 @@ class Scheme:
             by_hand,
             open_items,
             errors,
+            self.limits(report),
+            any((p or 0) > by_hand.get(name, inf) for name, p in earned.items()),
         )
 
     def _held(self, hand_in: HandIn, report: Report) -> dict[str, str]:
@@ -188,6 +194,7 @@ class Scheme:
                 continue
             said = f"Row {entry.row} of by_hand.csv gives {figure(entry.points)}"
             said += f" for {entry.item}"
+            most = limits.get(entry.item, entry.out_of)
             if entry.points > round(limits.get(entry.item, entry.points), 6):
                 errors.append(f"{said}, but the most is {figure(limits[entry.item])}.")
                 objections[entry.item] = errors[-1]
@@ -195,6 +202,11 @@ class Scheme:
                 objections[entry.item] = (
                     f"{said}, but the work has changed since. Look again, and then set "
                     f"that row's version to {hand_in.version(entry.item)}."
+                )
+            elif entry.out_of and figure(entry.out_of) != figure(most):
+                objections[entry.item] = (
+                    f"{said} out of {figure(entry.out_of)}, but it is now out of "
+                    f"{figure(most)}. Mend that row's points and its `out of`."
                 )
             else:
                 by_hand[entry.item] = entry.points

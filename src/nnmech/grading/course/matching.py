@@ -107,6 +107,8 @@ class People:
             columns = [
                 n for n, title in enumerate(self._titles) if title.endswith("id")
             ]
+            if len(self.ids[row]) < 5:  # Folders may merely be counted from 1.
+                columns.remove(self._id_column)
         texts = [self.name(row), *(self._rows[row][n] for n in columns)]
         return {words(text) for text in texts if ILLEGIBLE not in text} - {()}
 

@@ -20,6 +20,10 @@ from nnmech.grading.uploads import read_work
 
 #: A student number or an address, which no two people share.
 _UNIQUE = re.compile(r"\d{6}|@")
+_EITHER = (
+    "Two downloads hold different work, and Moodle does not say which is the later. "
+    "Grade the later download with --resubmitted."
+)
 
 
 class Rerun:
@@ -37,6 +41,7 @@ class Rerun:
         source: Path,
         resubmitted: bool = False,
     ) -> None:
+        _require_same_exercises(stored, scheme)
         self._stored, self._scheme = stored, scheme
         self._origin = digest(source.resolve())[:16]
         self._rows = defaultdict[object, list[HandIn]](list)
@@ -53,29 +58,27 @@ class Rerun:
 
         arrived = {s.name: self._hand_in(s, version) for s, version in work}
         self.gone -= arrived.keys()
-        self._older = [
-            name
-            for name, hand_in in arrived.items()
-            if hand_in.is_older_than(stored.hand_ins.get(name, hand_in))
-        ]
+        self._older, self._undecided = list[str](), list[str]()
+        for name, hand_in in arrived.items():
+            row = stored.hand_ins.get(name, hand_in)
+            if hand_in.site == "Moodle" and resubmitted:
+                continue
+            if _may_be_either(hand_in, row):
+                self._undecided.append(name)
+            elif hand_in.is_older_than(row):
+                self._older.append(name)
+        left_out = {*self._older, *self._undecided}
         #: The work to be graded, if its result cannot be used again.
-        self.present = {n: h for n, h in arrived.items() if n not in self._older}
+        self.present = {n: h for n, h in arrived.items() if n not in left_out}
 
     @property
     def kept(self) -> dict[str, HandIn]:
-        """The rows that stay as they are."""
-        rows = self._stored.hand_ins.items()
-        return {n: h for n, h in rows if n not in self.present and n not in self.gone}
-
-    def require_same_exercises(self) -> None:
-        ids = {exercise.id for exercise in self._scheme.exercises}
-        for row in self.kept.values():
-            if row.exercises and set(row.exercises) != ids:
-                raise ValueError(
-                    f"{self._stored.out} holds marks for {', '.join(row.exercises)}, "
-                    f"of students such as {row.name} who are not in this run. Name the "
-                    "same exercises, or give another --out"
-                )
+        """The rows whose results stay as they are."""
+        return {
+            name: replace(row, unsure=_EITHER) if name in self._undecided else row
+            for name, row in self._stored.hand_ins.items()
+            if name not in self.present and name not in self.gone
+        }
 
     def notices(self) -> Iterator[str]:
         """What the instructor should know. Ask before any result is written."""
@@ -188,17 +191,24 @@ class Rerun:
         if not (row := self._stored.hand_ins.get(student.name)):
             return hand_in
         on_time, earned = hand_in.on_time or row.on_time, dict(row.earned_before)
+        replaced, before = set(row.replaced), row.submitted_before
         if row.version() == version:
-            hand_in = replace(hand_in, download=row.download or self._download)
+            download = row.download or self._download
+            hand_in = replace(hand_in, download=download, submitted=row.submitted)
         else:
             on_time = row.runs if row.late == "" else on_time
+            replaced |= {row.version(), row.origin}
+            before = row.submitted or before
             # In a plain folder, it is the instructor who has changed the files.
             if row.checks and (row.site or row.download not in self._known):
                 results = self._stored.read(row.name)[0].exercises
                 earned |= {one.id: one.points for one in results if one.points}
-        replaced = sorted({*row.replaced, row.version()} - {version})
         return replace(
-            hand_in, replaced=replaced, on_time=on_time, earned_before=earned
+            hand_in,
+            replaced=sorted(replaced - {version}),
+            on_time=on_time,
+            earned_before=earned,
+            submitted_before=before,
         )
 
 
@@ -208,6 +218,26 @@ def listed(lists: Mapping[str, Collection[str]]) -> Iterator[str]:
         if names:
             more = f" and {len(names) - 10} more" if len(names) > 10 else ""
             yield f"{heading}: {', '.join([*names][:10])}{more}."
+
+
+def _require_same_exercises(stored: MarksFolder, scheme: Scheme) -> None:
+    """Or totals would be scaled anew, and old comments stand on new work."""
+    ids = {exercise.id for exercise in scheme.exercises}
+    for row in stored.hand_ins.values():
+        if row.exercises and set(row.exercises) != ids:
+            raise ValueError(
+                f"{stored.out} holds marks for {', '.join(row.exercises)}. Name the "
+                "same exercises, or give another --out"
+            )
+
+
+def _may_be_either(new: HandIn, row: HandIn) -> bool:
+    """Whether there are signs that Moodle's downloads are not graded in their order."""
+    if new.site != "Moodle" or new.version() == row.version():
+        return False
+    if new.version() in row.replaced:  # An old download, or a student who went back?
+        return new.origin not in (row.origin, *row.replaced)
+    return "" < new.attempt < row.attempt
 
 
 def _key(who: Student | HandIn) -> object:

@@ -41,7 +41,8 @@ class HandIn:
     #: A digest of the exercises and the software. Version 0.1.0 recorded none.
     checks: str = ""
     digest: str = ""  #: Of all that the result depends on.
-    replaced: Sequence[str] = ()  #: The versions of the work that this one followed.
+    #: The versions of the work that this one followed, and their origins.
+    replaced: Sequence[str] = ()
     attempt: str = ""  #: Sorts by time, as far as the site tells attempts apart.
     download: str = ""  #: Stands for those that it came with, wherever they are kept.
     unsure: str = ""  #: Why this may not be one person, or may have a second row.
@@ -51,6 +52,8 @@ class HandIn:
     on_time: str = ""  #: The same, for what had been handed in by the deadline.
     #: By path, a digest of each file outside the exercises that the checks read.
     reads: Mapping[str, str] = field(default_factory=dict)
+    submitted: str = ""  #: When, by Moodle's worksheet.
+    submitted_before: str = ""  #: The same, for the work that this one followed.
 
     @property
     def lateness(self) -> str:

@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import chain, count, islice
 from pathlib import Path, PurePosixPath
 from unicodedata import normalize
 from zipfile import BadZipFile, ZipFile
@@ -24,7 +24,7 @@ from nnmech.grading.listing import (
     is_ignored,
     without_suffixes,
 )
-from nnmech.grading.uploads import MOST_FILES, printable, read_work
+from nnmech.grading.uploads import MOST_FILES, open_zips, printable, read_work
 
 #: What an instructor keeps beside the submissions.
 _NOT_SUBMISSIONS = (".csv", ".md", ".xlsx")
@@ -49,7 +49,7 @@ class Student:
     attachment: int = 0  #: Canvas's number for their latest file.
     notes: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
-    attempt: str = ""  #: As their latest file's label has it.
+    attempt: str = ""  #: Sorts by time, as far as the download tells.
     #: For late work, the files that counted at the deadline.
     on_time: list[Upload] = field(default_factory=list)
     unsure: str = ""  #: Why this may not be one person, or may have a second row.
@@ -85,7 +85,9 @@ def open_class(
         entries = _by_first_part(from_zip(archive, str(path), encoding))
         if len(entries) == 1:
             ((name, inside),) = entries.items()
-            if isinstance(inside, list) and _wraps_a_class(name, inside, path, titles):
+            if isinstance(inside, list) and _wraps_a_class(
+                name, inside, path, functions, titles
+            ):
                 entries = _by_first_part(inside)
         yield _students(entries, path, functions, people or {}, titles)
 
@@ -118,16 +120,29 @@ def _by_first_part(uploads: Sequence[Upload]) -> _Entries:
 
 
 def _wraps_a_class(
-    name: str, inside: list[Upload], archive: Path, titles: Collection[str]
+    name: str,
+    inside: list[Upload],
+    archive: Path,
+    functions: Collection[str],
+    titles: Collection[str],
 ) -> bool:
-    """Zipping a folder puts its name before every path."""
+    """Zipping a folder puts its name before every path, be it a class's or not."""
     by_a_site, _ = read_labels([], [name], {})
     code = [upload.path for upload in inside if upload.may_be_code]
-    one_persons = code and all(
+    after_work = code and all(
         not path.parent.name and _is_named_after_work(path.name, titles)
         for path in code
     )
-    return not (by_a_site or one_persons) and (name == archive.stem or len(inside) > 1)
+    if by_a_site or after_work:
+        return False
+    if _CLASS.fullmatch(name) or _is_named_after_work(name, titles):
+        return True
+    entries = _by_first_part(inside)
+    answers = [found for e in entries.values() if (found := _answers(e, functions))]
+    in_parts = (
+        len(answers) > 1 and not _overlap(answers) and not _labels(entries, {})[0]
+    )
+    return not in_parts and (name == archive.stem or len(inside) > 1)
 
 
 def _labels(
@@ -158,13 +173,8 @@ def _students(
             _require_one_person(source / name, entry, people)
             student = found.setdefault(("", name), Student(name))
             student.uploads += entry
-            suspect = len(entries) == 1 or _CLASS.fullmatch(name)
-            if suspect and _may_be_several(entry, functions, titles):
-                student.unsure = (
-                    "This folder may hold the work of several students. If so, grade "
-                    "that folder itself."
-                )
         elif not name.lower().endswith(_NOT_SUBMISSIONS):
+            _require_one_person(source, [entry], people)
             stem = without_suffixes(name)
             student = found.setdefault(("", stem), Student(stem))
             student.uploads.append(entry)
@@ -175,6 +185,15 @@ def _students(
                 )
     if not found:
         raise ValueError(f"{source} holds no submissions")
+    for student in found.values():
+        name = student.name
+        of_a_class = _CLASS.fullmatch(name) or _is_named_after_work(name, titles)
+        suspect = not student.site and (len(entries) == 1 or of_a_class)
+        if suspect and _may_be_several(student.uploads, functions, titles):
+            student.unsure = (
+                "This folder or zip may hold the work of several students. If so, "
+                "grade it by itself."
+            )
     for key, files in labelled.items():
         _take_latest(found[key], files, functions)
     return _named_uniquely(list(found.values()))
@@ -184,7 +203,7 @@ def _require_one_person(
     folder: Path, uploads: list[Upload], people: Mapping[str, str]
 ) -> None:
     by_folder: dict[PurePosixPath, list[str]] = {}
-    for upload in uploads:
+    for upload in open_zips(uploads, [], count(1)):
         # A student's own data, such as `run_1_200_a.csv`, look like Canvas's files.
         named = [upload.path] if upload.may_be_code else []
         for path in *named, *upload.path.parents[:-1]:
@@ -200,7 +219,7 @@ def _require_one_person(
         if len(owners) > 1:
             raise ValueError(
                 f"{folder / inner} holds the work of several students. Grade that "
-                "folder itself; the rows of several runs into one --out add up"
+                "folder or zip itself; the rows of several runs into one --out add up"
             )
 
 
@@ -209,6 +228,8 @@ def _take_latest(
 ) -> None:
     student.uploads, student.notes, student.doubts = latest(files, functions)
     student.attempt = max((label.attempt for label, _ in files), default="")
+    if student.site == "Moodle":
+        student.attempt = max((upload.date for _, upload in files), default="")
     if student.site == "Canvas":
         student.late = "yes" if student.attempt else ""
         student.attachment = max(label.number for label, _ in files)
@@ -221,15 +242,25 @@ def _may_be_several(
     uploads: Sequence[Upload], functions: Collection[str], titles: Collection[str]
 ) -> bool:
     """Whether two entries that could be named after people answer the same thing."""
-    answered = Counter(
-        function
-        for name, entry in _by_first_part(uploads).items()
+    entries = _by_first_part(list(open_zips(uploads, [], count(1))))
+    while len(entries) == 1 and isinstance(
+        inside := next(iter(entries.values())), list
+    ):
+        entries = _by_first_part(inside)
+    return _overlap(
+        _answers(entry, functions)
+        for name, entry in entries.items()
         if not _is_named_after_work(name, titles) and not _VERSION.search(name)
-        for function in answers_in(
-            read_work(entry if isinstance(entry, list) else [entry]), functions
-        )
     )
-    return max(answered.values(), default=0) > 1
+
+
+def _answers(entry: Upload | list[Upload], functions: Collection[str]) -> set[str]:
+    uploads = entry if isinstance(entry, list) else [entry]
+    return answers_in(read_work(uploads), functions)
+
+
+def _overlap(answers: Iterable[set[str]]) -> bool:
+    return max(Counter(chain(*answers)).values(), default=0) > 1
 
 
 def _is_named_after_work(name: str, titles: Collection[str]) -> bool:

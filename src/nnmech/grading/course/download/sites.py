@@ -23,7 +23,7 @@ _ANONYMOUS = re.compile(rf"(?P<late>LATE_)?anon_(?P<id>[^_]+){_CANVAS_FILE}")
 _AGAIN = re.compile(f"{BY_CANVAS}$")
 _COURSEWORK = re.compile(
     r"(hw|homework|assignment|ex|exercise|lab|project|problem|ps|pset|sheet|task|week"
-    r"|quiz|exam|solution|answer|submission|main|helper|util)s?[\d_-]*",
+    r"|quiz|exam|solution|answer|submission|main|helper|util)s?[\d _-]*",
     re.IGNORECASE,
 )
 ANONYMOUS = "anon "
