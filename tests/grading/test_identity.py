@@ -140,6 +140,7 @@ def test_code_beside_a_virtual_environment_is_found(grade, source):
     [
         ({"late/kim.py": RIGHT}, {"kim": "3"}),
         ({"kim/mine.py": RIGHT}, {"kim": "3"}),
+        ({"kim/mine.py": RIGHT, "kim/mine.ipynb": ADDED}, {"kim": "3"}),
         ({"kim/one.py": AREA, "kim/two.py": MODULUS}, {"kim": "3"}),
         ({"Statik/kim.py": RIGHT, "Statik/bo.py": AREA}, {"bo": "1", "kim": "3"}),
     ],

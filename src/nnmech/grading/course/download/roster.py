@@ -138,11 +138,12 @@ def _wraps_a_class(
     if _CLASS.fullmatch(name) or _is_named_after_work(name, titles):
         return True
     entries = _by_first_part(inside)
-    answers = [found for e in entries.values() if (found := _answers(e, functions))]
-    in_parts = (
-        len(answers) > 1 and not _overlap(answers) and not _labels(entries, {})[0]
-    )
-    return not in_parts and (name == archive.stem or len(inside) > 1)
+    answers = _answers(entries, functions)
+    in_parts = sum(map(bool, answers.values())) > 1 and not _overlap(answers.values())
+    if in_parts and not _labels(entries, {})[0]:
+        return False
+    nested = len(inside) > 1 and len(inside[0].path.parts) > 1
+    return name == archive.stem or len(answers) > 1 or nested
 
 
 def _labels(
@@ -248,15 +249,20 @@ def _may_be_several(
     ):
         entries = _by_first_part(inside)
     return _overlap(
-        _answers(entry, functions)
-        for name, entry in entries.items()
+        found
+        for name, found in _answers(entries, functions).items()
         if not _is_named_after_work(name, titles) and not _VERSION.search(name)
     )
 
 
-def _answers(entry: Upload | list[Upload], functions: Collection[str]) -> set[str]:
-    uploads = entry if isinstance(entry, list) else [entry]
-    return answers_in(read_work(uploads), functions)
+def _answers(entries: _Entries, functions: Collection[str]) -> dict[str, set[str]]:
+    """What each name has answered, if the entries are taken for students."""
+    answers: dict[str, set[str]] = {}
+    for name, entry in entries.items():
+        work = read_work(entry if isinstance(entry, list) else [entry])
+        stem = without_suffixes(name)
+        answers[stem] = answers.get(stem, set()) | answers_in(work, functions)
+    return answers
 
 
 def _overlap(answers: Iterable[set[str]]) -> bool:
