@@ -1,6 +1,7 @@
 """Scorers side by side, one to a core. Only our own code runs in them."""
 
 import multiprocessing
+import os
 import signal
 import sys
 from collections.abc import Iterator, Sequence
@@ -140,10 +141,11 @@ def _from_elsewhere(read: set[Path], exercises: Sequence[Exercise]) -> set[str]:
         "/dev",
     ]
     known += [exercise.folder for exercise in exercises]
+    inside = tuple(f"{folder}{os.sep}" for folder in known)
     return {
         str(path)
         for path in read
-        if not any(map(path.is_relative_to, known))
+        if not str(path).startswith(inside)
         and not {"site-packages", "dist-packages"} & set(path.parts)
         and path.is_file()
     }

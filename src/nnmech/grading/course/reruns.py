@@ -172,6 +172,7 @@ class Rerun:
             taken.add(student.name)
 
     def _hand_in(self, student: Student, version: str) -> HandIn:
+        early = student.on_time
         hand_in = HandIn(
             student.name,
             student.label,
@@ -186,7 +187,7 @@ class Rerun:
             attempt=student.attempt,
             download=self._download,
             unsure=student.unsure,
-            on_time=version_of_code(read_work(student.on_time)),
+            on_time=version_of_code(read_work(early)) if early else "",
         )
         if not (row := self._stored.hand_ins.get(student.name)):
             return hand_in
