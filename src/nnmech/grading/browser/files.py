@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import PurePosixPath
 
 from nnmech.grading.exercise import Exercise
-from nnmech.grading.uploads import Upload, read_work
+from nnmech.grading.listing import Upload
+from nnmech.grading.uploads import read_work
 
 
 def find_answers(

@@ -15,7 +15,7 @@ SHARED = ("matplotlib", "nnmech", "numpy", "pandas", "scipy", "skfem", "sklearn"
 _INSTALLED = {
     *SHARED,
     *("IPython", "filelock", "jinja2", "joblib", "python_calamine", "safetensors"),
-    *("threadpoolctl", "tqdm", "webencodings"),
+    *("psutil", "threadpoolctl", "tqdm", "webencodings"),
 }
 _IMPORTS = {
     "np": "import numpy as np",
