@@ -14,8 +14,8 @@ SHARED = ("matplotlib", "nnmech", "numpy", "pandas", "scipy", "skfem", "sklearn"
 #: What comes with every installation of the package, but not with the web page.
 _INSTALLED = {
     *SHARED,
-    *("IPython", "filelock", "jinja2", "joblib", "python_calamine", "safetensors"),
-    *("psutil", "threadpoolctl", "tqdm", "webencodings"),
+    *("IPython", "cloudpickle", "filelock", "jinja2", "joblib", "psutil"),
+    *("python_calamine", "safetensors", "threadpoolctl", "tqdm", "webencodings"),
 }
 _IMPORTS = {
     "np": "import numpy as np",
