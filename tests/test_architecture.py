@@ -39,8 +39,24 @@ MAY_IMPORT = {
     "grading.sandbox": set(),
     "grading.worker": {"grading.sandbox"},
     "grading.checking": {"grading", "grading.sandbox"},
-    "grading.course": {"tables", "grading", "grading.sandbox", "grading.checking"},
-    "publishing": {"grading"},
+    "grading.course": {
+        "tables",
+        "grading",
+        "grading.sandbox",
+        "grading.checking",
+        "grading.course.download",
+    },
+    "grading.course.download": {"grading"},
+    "grading.browser": {
+        "grading",
+        "grading.sandbox",
+        "grading.worker",
+        "grading.checking",
+    },
+    "publishing": {"grading", "publishing.installing"},
+    "publishing.inpage": {"publishing", "grading", "grading.course"},
+    "publishing.installing": {"grading", "grading.course", "publishing"},
+    "publishing.lookup": set(),
 }
 ON_TOP = {"cli", "__main__"}
 package = Package(PACKAGE)

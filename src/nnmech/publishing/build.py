@@ -16,6 +16,11 @@ def build_book(out: Path, cache: Path, solutions: bool = True) -> bool:
     text or code has changed.
     """
     project = project_folder()
+    if not (project / "book").exists():
+        raise ValueError(
+            "this copy of nnmech came from a book without solutions, and lacks the "
+            "book's sources. Install it from a clone, or from the full book's site"
+        )
     strict = ["--fail-on-warning", "--nitpicky"]
     folders = ["--conf-dir", project, "--doctree-dir", cache, project / "book", out]
     # One more than the cores, since a page spends a while waiting for its kernel.
@@ -37,6 +42,6 @@ def _remove_other_edition(out: Path) -> None:
     """Sphinx only ever adds to these, so a solution's figure or words would stay."""
     if (out / ".buildinfo").exists():
         (out / "searchindex.js").unlink(missing_ok=True)
-        for name in "_downloads", "_images", "_sources":
+        for name in "downloads", "_downloads", "_images", "_sources":
             if (out / name).exists():
                 shutil.rmtree(out / name)
