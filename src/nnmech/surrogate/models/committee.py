@@ -48,10 +48,10 @@ class Committee:
             for rows in blocks(len(x), 2048):
                 votes[k, rows] = self.scale.apply(self.members[k].predict(x[rows]))
         total, disagreement = tally(votes, self.weights[:, None])
-        if len(self.trees.entries) or self.known:
-            features = one_hot(x, self.features.categories)
-            total += self.trees.predict(features)
-            total += self.known.correct(x, features) if self.known else 0
+        if len(self.trees.entries):
+            total += self.trees.predict(one_hot(x, self.features.categories))
+        if self.known:
+            total += self.known.correct(x)
         return total + self.offset, disagreement
 
     def effects(self, x: Array, random: np.random.Generator) -> Array:

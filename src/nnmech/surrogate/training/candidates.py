@@ -13,7 +13,7 @@ from nnmech.surrogate.models.committee import Committee
 from nnmech.surrogate.models.features import Features, Logarithms, one_hot, sources
 from nnmech.surrogate.models.memory import KnownDesigns
 from nnmech.surrogate.models.scale import Scale
-from nnmech.surrogate.splits import Labels, Mask
+from nnmech.surrogate.splits import Cases, Labels, Mask
 from nnmech.surrogate.training.boosting import Residuals, count_trees, grow
 from nnmech.surrogate.training.kriging import KernelChoice, choose_kernel
 from nnmech.surrogate.training.settings import SETTINGS, Hidden
@@ -147,15 +147,17 @@ class CrossValidation:
             )
             self.trials.append(Trial([], predicted, start.train, finish))
 
-    def remember(self, model: Committee, design: tuple[int, ...]) -> Committee:
+    def remember(self, model: Committee, smooth: Trial, cases: Cases) -> Committee:
         """Add the tested designs' quirks, which other loads will bring out too."""
-        left = self._residuals(model, self.x, self.y)
+        # Held-back rows cannot judge what is left by trees that have seen them.
+        plain = Committee((smooth.finish(),), np.ones(1), scale=model.scale)
+        left = self._residuals(plain, self.x, self.y)
         held = np.arange(len(self.y)) % SETTINGS.folds == 0
-        count, _ = count_trees(
-            [(left.take(~held), left.take(held))], self.signs, self.random
-        )
+        fold = left.take(~held), left.take(held)
+        count, _ = count_trees([fold], self.signs, self.random)
+        left = self._residuals(model, self.x, self.y)
         trees = grow(left, count, self.signs, self.random)
-        known = KnownDesigns(design, np.unique(self.x[:, design], axis=0), trees)
+        known = KnownDesigns.fit(self.plain, self.x, cases, trees)
         return replace(model, known=known) if count else model
 
     def _residuals(self, model: Committee, x: Array, y: Array) -> Residuals:

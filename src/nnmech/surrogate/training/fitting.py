@@ -68,7 +68,7 @@ def fit_target(race: CrossValidation, found: Cases) -> TargetFit:
     members = tuple(trials[k].finish() for k in kept)
     committee = Committee(members, shares[kept] / shares[kept].sum(), scale=scale)
     if design and not np.isin(sources(race.categories)[race.signs != 0], design).any():
-        committee = race.remember(committee, design)
+        committee = race.remember(committee, smooth, found)
 
     distance = np.zeros(len(y))
     if process:

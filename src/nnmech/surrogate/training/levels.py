@@ -44,6 +44,8 @@ def try_levels(
         x[:, j] = random.choice((levels[1:] + levels[:-1]) / 2, len(x))
         apart = sizes(without.predict(x), committee.predict(x)) - usual
         half_width, error = np.maximum(np.maximum(missed, apart), 0).tolist()
+        if len(left_out) == 1:  # One level alone may have been hit by luck.
+            half_width *= 1.5
 
         is_code = False
         if not (levels % 1).any() and np.ptp(np.diff(levels)) and count < 10:

@@ -113,8 +113,8 @@ class Settings:
     prior_rows: float = 2.0
     most_trees: int = 1000
     #: Boosting ends when so many trees have not brought the error below this share.
-    tree_patience: int = 30
-    tree_progress: float = 0.995
+    tree_patience: int = 40
+    tree_progress: float = 0.999
 
 
 SETTINGS = Settings()
