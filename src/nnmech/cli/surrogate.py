@@ -52,7 +52,7 @@ def register(add_command: AddCommand) -> None:
             nargs="+",
             default=[],
             metavar=("INPUT", "TARGET"),
-            help=f"check that the targets, or those named, never {verb} as INPUT grows",
+            help=f"the targets, or those named, must never {verb} as INPUT grows",
         )
     fit.add_argument(
         "--positive",

@@ -12,7 +12,7 @@ from nnmech.surrogate.columns import Column, encode
 from nnmech.surrogate.models.features import sources
 from nnmech.surrogate.splits import Labels
 
-MAX_ROWS = 1_000_000
+MAX_ROWS = 1_250_000
 MAX_FEATURES = 200
 MAX_TARGETS = 100
 

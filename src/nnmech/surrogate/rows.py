@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from nnmech.mechanics.design import CASE, STATUS
 from nnmech.surrogate import roles
+from nnmech.surrogate.arguments import MAX_ROWS
 from nnmech.surrogate.columns import Column
 from nnmech.surrogate.splits import join
 from nnmech.tables import read_table
 from nnmech.tables.names import require_columns
 
-FEWEST_ROWS, MOST_ROWS = 15, 1_250_000
+FEWEST_ROWS = 15
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def read_rows(
                 columns,
                 text=categories,
                 numbered=True,
-                max_rows=MOST_ROWS,
+                max_rows=MAX_ROWS,
                 **layout,
             )
             for path in paths

@@ -282,7 +282,7 @@ class Study:
             name = score.target.name
             passed = [f for f in self.findings if f.passed and f.check.target == name]
             parts.append((f"{verdict.value}: {name}", [*reasons, score, *passed]))
-        basis = f"The errors are for a new case, and rest on {self.cases:,} cases."
+        basis = f"The errors are for a new case, as measured on {self.cases:,} of them."
         ranges = [f"{name}: {text}" for name, text in self.ranges().items()]
         parts += [
             (basis, [*self.notes]),

@@ -11,9 +11,6 @@ from nnmech.surrogate.models.features import Features, one_hot, sources
 from nnmech.surrogate.models.trees import BoostedTrees
 from nnmech.surrogate.splits import Cases
 
-#: The corrections fade over this share of the usual distance between two cases.
-REACH = 0.5
-
 
 @dataclass(frozen=True)
 class KnownDesigns:
@@ -21,7 +18,7 @@ class KnownDesigns:
 
     features: Features  #: Of the inputs that make up a design.
     designs: Array
-    reach: float
+    reach: float  #: How far designs lie from any that they nearly repeat.
     trees: BoostedTrees
 
     @classmethod
@@ -30,10 +27,10 @@ class KnownDesigns:
     ) -> Self:
         used = np.flatnonzero(np.isin(sources(features.categories), cases.design))
         features = replace(features, used=used)
-        points = features.apply(x)
-        each = points[np.unique(cases.labels, return_index=True)[1]]
-        apart = np.median(KDTree(each).query(each, 2)[0][:, 1])
-        return cls(features, np.unique(points, axis=0), REACH * apart + 1e-9, trees)
+        designs, rows = np.unique(features.apply(x), axis=0, return_index=True)
+        apart, nearest = (v[:, 1] for v in KDTree(designs).query(designs, 2))
+        apart *= cases.labels[rows] == cases.labels[rows[nearest]]
+        return cls(features, designs, 2 * float(np.quantile(apart, 0.75)) + 1e-9, trees)
 
     def correct(self, x: Array) -> Array:
         """The correction for each row."""

@@ -101,10 +101,10 @@ class CrossValidation:
         return self._run(train, finish)
 
     def processes(self) -> Trial | None:
-        """Gaussian processes of three forms, weighed by how probable they make y."""
+        """Gaussian processes of several forms, weighed by how probable they make y."""
         logarithms = self.forms[1].features, len(self.scales) > 1
-        forms = [(self.plain, False, 0), (*logarithms, 0)]
-        forms.append((*logarithms, SETTINGS.learned_directions))
+        forms = [(self.plain, False, 0)]
+        forms += [(*logarithms, count) for count in SETTINGS.learned_directions]
 
         def choose(rows: Mask) -> list[KernelChoice]:
             x, y = self.x[rows], self.y[rows]

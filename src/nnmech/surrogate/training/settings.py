@@ -38,7 +38,7 @@ class Settings:
     # The committee.
 
     #: So few rows cannot rank candidates, and the Gaussian processes stand alone.
-    few_rows: int = 40
+    few_rows: int = 50
     halves: int = 40  #: The random halves of the cases over which shares are averaged.
     least_share: float = 0.02
     #: A trend stands alone if its error is within this multiple of the committee's.
@@ -59,18 +59,19 @@ class Settings:
     most_process_rows: int = 400  #: A prediction costs time in proportion to these.
     most_kernel_rows: int = 120  #: The rows that choose the kernel.
     kernel_steps: int = 120
-    learned_directions: int = 2
+    #: How many weighted sums of the features each process in logarithms learns.
+    learned_directions: tuple[int, ...] = (0, 2)
     direction_cost: float = 1.5  #: Added to the cost for each of their weights.
-    temperature: float = 3.0  #: Divides the costs, so that close rivals share.
-    roughness: Prior = Prior(-1, 1.2, 3)
+    temperature: float = 1.5  #: Divides the costs, so that close rivals share.
+    roughness: Prior = Prior(-1.5, 1.2, 3)
     #: The standard deviations that an input's roughness, share and slope have as one.
-    importance: tuple[float, float, float] = (0, 2, 2)
+    importance: tuple[float, float, float] = (0, 3, 3)
     learned_roughness: Prior = Prior(-1, 1.5)
     share: Prior = Prior(1, 1, 3)
     learned_share: Prior = Prior(0, 1.5)
     slope: Prior = Prior(-4, 1.2, 5)
     direction: Prior = Prior(0, 0.3, step=0.1)
-    noise: Prior = Prior(-18, 10)
+    noise: Prior = Prior(-20, 9)
     first_noise: float = -6  #: Where its search starts.
 
     # Networks. A step is one of Levenberg–Marquardt.
