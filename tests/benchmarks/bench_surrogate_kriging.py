@@ -66,8 +66,8 @@ def attempt(case):
     (x, y), (questions, truth) = (map(np.array, part) for part in case["parts"])
     start = process_time()
     model = Surrogate(extrapolate=True).fit(x, y)
-    seconds, (fit,) = process_time() - start, model.evidence_.fits
-    tested = model.evidence_.rows[model.evidence_.folds >= 0]
+    seconds, (fit,) = process_time() - start, model.validation_.fits
+    tested = model.validation_.rows[model.validation_.folds >= 0]
     answers = model.predict_table(questions)
     ok, misses = answers.domain == "ok", np.abs(answers.y - truth)
     half = np.where(truth > answers.y, answers.y_high, answers.y_low) - answers.y

@@ -61,6 +61,44 @@ def measured_again(random):
     return table * scatter(random, table.shape, 0.002), fresh(random, stress, 0.1)
 
 
+def one_input_designs(random):
+    """Specimens differ only in height, and each has a quirk."""
+    specimens = fresh(random, stress, 0.05, 40).eval("k = s / F * b / L")[["h", "k"]]
+    table = specimens.merge(pd.DataFrame({"F": [50, 125, 200]}), "cross")
+    questions = fresh(random, stress, 0.05).eval("s = s * b / L")[["h", "F", "s"]]
+    return table.assign(s=table.pop("k") * table.F), questions
+
+
+def one_input_near_repeats(random):
+    table, questions = (fresh(random, lambda t: t.h**2, 0.05, n) for n in (25, 600))
+    table = pd.concat([table[["h", "s"]]] * 5, ignore_index=True)
+    return table * scatter(random, table.shape, 0.0002), questions
+
+
+def measured_levels(random):
+    table = beams(random, 100).assign(h=random.choice([15, 18, 22, 25], 100))
+    table["h"] += random.normal(0, 0.02, 100)
+    return table.assign(s=combined), fresh(random, combined)
+
+
+def margin(random):
+    """It is positive in every row by chance, and is asked for where it is not."""
+    table, questions = (
+        fresh(random, lambda t: 3 - t.F / 100 - t.L / 330, 0, n) for n in (40, 9000)
+    )
+    return table[table.s > 0.1], questions[questions.s < 0]
+
+
+def rare_category(random):
+    table = beams(random, 2500).assign(kind=["cast"] * 12 + ["rolled"] * 2488)
+    return [
+        t.assign(
+            s=stress(t) * random.lognormal(0, np.where(t.kind == "cast", 0.1, 0.005))
+        )
+        for t in (table, beams(random, 600).assign(kind="cast"))
+    ]
+
+
 def failed_region(random):
     """The solver gives up near resonance."""
 
@@ -153,6 +191,11 @@ KINDS = [
     specimens,
     near_repeats,
     measured_again,
+    one_input_designs,
+    one_input_near_repeats,
+    measured_levels,
+    margin,
+    rare_category,
     failed_region,
     mistyped_input,
     three_levels,

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nnmech.surrogate.splits import deal, find_cases
+from nnmech.surrogate.cases import find_cases, snap
+from nnmech.surrogate.splits import deal
 from tests.surrogate import messy
 
 
@@ -61,3 +62,14 @@ def test_no_group_and_no_repeated_row_straddles_a_split(seed):
     assert folds.nunique() == 5
     assert folds.groupby(groups).nunique().max() == 1
     assert folds.groupby(list(x.T)).nunique().max() == 1
+
+
+@pytest.mark.parametrize("rows", [12, 30, 300, 5000])
+def test_only_measured_levels_are_snapped(rows):
+    random = np.random.default_rng(rows)
+    draws = [random.random, random.standard_normal, random.standard_cauchy]
+    for values in (draw(rows) for draw in draws * 10):
+        for column in values, 1000 ** np.tanh(values), np.append(values, [-1e9, 1e9]):
+            assert (snap(column) == column).all()
+    levels = np.resize([20.0, 40.0, 80.0], rows)
+    assert snap(levels + random.normal(0, 0.1, rows)) == pytest.approx(levels, abs=0.15)

@@ -6,7 +6,8 @@ One table's share can be over that by chance, so the benchmark averages more of 
 import numpy as np
 import pytest
 
-from nnmech.surrogate import fit_table
+from nnmech.surrogate import Surrogate, building, fit_table
+from nnmech.surrogate.training.settings import Settings
 from nnmech.surrogate.verdicts import Verdict
 from tests.surrogate import messy
 from tests.surrogate.beams import rmse
@@ -74,3 +75,46 @@ def test_fifteen_rows_give_intervals_and_a_doubt(tmp_path):
     assert study.verdict()[1] == ["15 cases give only a rough idea of the error"]
     assert answers.s_low.notna().mean() > 0.9
     assert wrong.mean() < 0.2
+
+
+@pytest.mark.parametrize("slip", range(4))
+def test_a_slip_in_a_row_that_no_fold_tests_is_named_and_counted(
+    slip, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(building, "SETTINGS", Settings(most_rows=450))
+
+    def slipped(random):
+        table, questions = (
+            messy.fresh(random, lambda t: t.F + t.L, 0.001, n) for n in (2000, 500)
+        )
+        table.loc[slip, "s"] *= 100
+        return table, questions
+
+    study, _, wrong = messy.ask(slipped, 0, tmp_path)
+    assert any(f"row {slip + 2} is far" in reason for reason in study.verdict()[1])
+    assert wrong.mean() < 0.2
+
+
+def test_levels_too_few_for_the_curve_are_a_doubt(tmp_path):
+    def wavy(random):
+        table = messy.beams(random, 60).assign(h=random.integers(5, size=60))
+        return [table.assign(s=3 * np.sin(1.9 * table.h) + table.F / 100)] * 2
+
+    assert "too few levels" in messy.ask(wavy, 0, tmp_path)[0].verdict()[1][0]
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1, 1e6])
+def test_an_exact_law_lies_within_its_intervals(unit, tmp_path):
+    def exact(random):
+        return [unit * messy.fresh(random, messy.stress, 0, n) for n in (100, 500)]
+
+    study, _, wrong = messy.ask(exact, 0, tmp_path)
+    assert (study.verdict()[0], wrong.mean() < 0.2) == (Verdict.GOOD, True)
+
+
+def test_one_huge_case_does_not_crowd_out_the_others():
+    random = np.random.default_rng(0)
+    table, fresh = (messy.fresh(random, messy.combined, 0, n) for n in (60, 200))
+    table = table.loc[[*[0] * 1500, *range(60)]]
+    model = Surrogate(extrapolate=True).fit(table[list("FLbh")], table.s)
+    assert rmse(model.predict(fresh) / fresh.s, 1) < 0.002

@@ -7,11 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from nnmech.nn.arrays import Array, rms
+from nnmech.surrogate.cases import Cases, find_cases
 from nnmech.surrogate.columns import Column
+from nnmech.surrogate.domain.crossing import Crossing
 from nnmech.surrogate.domain.failures import Failures
 from nnmech.surrogate.domain.ranges import Domain
+from nnmech.surrogate.models.features import one_hot, sources
 from nnmech.surrogate.physics import Check, Search, resolve
-from nnmech.surrogate.splits import Cases, Labels, find_cases
+from nnmech.surrogate.splits import FEWEST_CASES, Labels, in_turns
 from nnmech.surrogate.training.candidates import CrossValidation
 from nnmech.surrogate.training.fitting import TargetFit, choose_folds, fit_target
 from nnmech.surrogate.training.settings import SETTINGS
@@ -23,7 +26,7 @@ COSTLY = 1.5
 CONTRADICTION = 0.05
 
 
-class Evidence(NamedTuple):
+class Validation(NamedTuple):
     """What fitting found out, beside the model."""
 
     rows: Labels  #: Those that took part in cross-validation, shuffled.
@@ -40,17 +43,29 @@ class Table:
         self, columns: Sequence[Column], x: Array, groups: Labels | None, seed: int
     ) -> None:
         self.random = np.random.default_rng(seed)
-        self.order = self.random.permutation(len(x))
-        self.x, some = x[self.order], self.order[: SETTINGS.most_rows]
         self.categories = np.array([len(column.categories) for column in columns])
-        groups = None if groups is None else groups[some]
-        self.cases = find_cases(x[some], self.categories, groups)
+        order = self.random.permutation(len(x))
+        # Where only the first rows are used, no large case may crowd out the others.
+        if groups is not None:
+            order = order[in_turns(groups[order])]
+        some = order[: SETTINGS.most_rows]
+        rows = np.sort(some)
+        found = find_cases(
+            x[rows], self.categories, None if groups is None else groups[rows]
+        )
+        labels = found.labels[np.searchsorted(rows, some)]
+        turns = in_turns(labels)
+        some[:], self.cases = some[turns], found._replace(labels=labels[turns])
+        self.order, self.x = order, x[order]
         if (count := self.cases.labels.max() + 1) < FEWEST_TO_FIT:
             raise ValueError(
                 f"too few cases to hold any back: {len(x)} sample(s) make {count} "
                 f"distinct case(s), and {FEWEST_TO_FIT} are needed"
             )
-        self.folds = choose_folds(self.cases.labels, self.random)
+        kinds = one_hot(x[some], self.categories)[
+            :, self.categories[sources(self.categories)] > 0
+        ]
+        self.folds = choose_folds(self.cases.labels, kinds, self.random)
         #: The rows that have a case and a fold, and those of them that are tested.
         self.sample, self.tested = some, some[self.folds >= 0]
 
@@ -70,7 +85,7 @@ def build(
     failed: Array,
     checks: Sequence[Check],
     seed: int,
-) -> tuple[Domain, Evidence]:
+) -> tuple[Domain, Validation]:
     """Fit the targets, and find where the rows `x` can vouch for the fits."""
     checks = [c for c in resolve(checks, columns, list(targets)) if c.input is not None]
     table, domain = Table(columns, x, groups, seed), Domain.fit(columns, x)
@@ -85,16 +100,19 @@ def build(
         domain = replace(
             domain, failures=Failures.fit(x, failed, risk.committee, *tested)
         )
+    crossings: list[Crossing] = []
     fits, doubts = [], []
     for name, y in targets.items():
         rules = [check for check in checks if check.target == name]
         fit, doubt = _obeying(table, domain, y, rules)
         fits.append(fit)
+        crossings += Crossing.find(name, fit.committee, domain.limits, table.categories)
         doubts += doubt
+    domain = replace(domain, crossings=tuple(crossings))
     domain = domain.with_codes(
         x, sorted({j for fit in fits for j in fit.codes})
     ).keeping(x)
-    return domain, Evidence(table.sample, table.cases, table.folds, fits, doubts)
+    return domain, Validation(table.sample, table.cases, table.folds, fits, doubts)
 
 
 def _obeying(
@@ -108,10 +126,13 @@ def _obeying(
     findings = Search.over(domain, free.committee.predict, names).run(rules)
     if all(finding.failures.empty for finding in findings):
         return free, []
-    if _sure_breach(free, domain, table.x[:100], signs) > CONTRADICTION * y.std():
-        return free, []  # Its checks will fail, and show where.
+    before = rms(free.tested.predicted - y[table.tested])
+    if free.band.rows >= FEWEST_CASES:
+        breach = _sure_breach(free, before, domain, table.x[:100], signs)
+        if breach > CONTRADICTION * y.std():
+            return free, []  # Its checks will fail, and show where.
     steered = table.fit(y, signs, steered=True)
-    before, after = (rms(f.tested.predicted - y[table.tested]) for f in (free, steered))
+    after = rms(steered.tested.predicted - y[table.tested])
     if after <= COSTLY * before:
         return steered, []
     return steered, [
@@ -120,18 +141,21 @@ def _obeying(
     ]
 
 
-def _sure_breach(fit: TargetFit, domain: Domain, rows: Array, signs: Array) -> float:
-    """By how much even the intervals go the wrong way, from a tenth of these rows."""
+def _sure_breach(
+    fit: TargetFit, error: float, domain: Domain, rows: Array, signs: Array
+) -> float:
+    """How far a model surely goes the wrong way: in a tenth of the rows, or overall."""
     breaches = []
     for j in np.flatnonzero(signs):
         values = np.linspace(domain.seen[0, j], domain.seen[1, j], 16)[:: int(signs[j])]
         x = np.repeat(rows, len(values), axis=0)
         x[:, j] = np.tile(values, len(rows))
         x = domain.out_of_holes(x)
-        ends = np.where(
-            domain.contains(x), fit.band.answer(fit.committee, x)[1:], np.nan
-        )
-        low, high = ends.reshape(2, len(rows), -1)
+        ends = np.where(domain.contains(x), fit.band.answer(fit.committee, x), np.nan)
+        middle, low, high = ends.reshape(3, len(rows), -1)
         falls = np.fmax.reduce(np.fmax.accumulate(low, 1) - high, 1, initial=0)
-        breaches.append(float(np.quantile(falls, 0.9)))
+        overall = -np.nansum(np.diff(middle), axis=1).mean()
+        # Four standard errors of a straight line's fall from end to end.
+        chance = 4 * error * np.sqrt(12 / fit.band.rows)
+        breaches += [float(np.quantile(falls, 0.9)), overall - chance]
     return max(breaches)

@@ -23,14 +23,14 @@ from nnmech.surrogate.arguments import (
     read_targets,
 )
 from nnmech.surrogate.building import build
+from nnmech.surrogate.cases import find_cases
 from nnmech.surrogate.columns import Column, encode, unit_in
 from nnmech.surrogate.domain.ranges import Domain, OutsideDomainError
 from nnmech.surrogate.models.committee import Committee
 from nnmech.surrogate.models.features import Features, Logarithms
 from nnmech.surrogate.models.intervals import Answer
 from nnmech.surrogate.models.member import Member
-from nnmech.surrogate.physics import Check, Finding, Search
-from nnmech.surrogate.splits import find_cases
+from nnmech.surrogate.physics import Check, Finding, Search, resolve
 from nnmech.surrogate.storage import Fitted, read_model, write_model
 from nnmech.surrogate.training.calibration import calibrate
 
@@ -95,9 +95,11 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
         labels = read_groups(groups, len(x))
         # The matrices are small, so that more threads would only wait for each other.
         with _THREADS.limit(limits=1):
-            domain, evidence = build(columns, x, named, labels, lost, self.checks, seed)
-        self.evidence_ = evidence
-        committees, bands = zip(*(fit[:2] for fit in evidence.fits), strict=True)
+            domain, validation = build(
+                columns, x, named, labels, lost, self.checks, seed
+            )
+        self.validation_ = validation
+        committees, bands = zip(*(fit[:2] for fit in validation.fits), strict=True)
         return self._adopt(
             Fitted(domain, targets, committees, bands, has_names(X), flat)
         )
@@ -144,7 +146,14 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
         """Search the domain as :func:`~nnmech.surrogate.check_physics` does a box."""
         check_is_fitted(self)
         names = [target.name for target in self.targets_]
-        return Search.over(self.model_.domain, self._predict, names).run(checks)
+        models = dict(zip(names, self.model_.committees, strict=True))
+        findings = []
+        with _THREADS.limit(limits=1):
+            for check in resolve(checks, self.inputs_, names):
+                name = str(check.target)
+                search = Search.over(self.model_.domain, models[name].predict, [name])
+                findings += search.run([check])
+        return findings
 
     def describe(self) -> str:
         """What fitting chose, for each target."""

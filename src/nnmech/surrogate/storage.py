@@ -13,7 +13,13 @@ from safetensors.numpy import save
 from nnmech import nn
 from nnmech.files import write_atomically
 from nnmech.surrogate.columns import Column
-from nnmech.surrogate.domain.combinations import Collinearity, Gap, Neighbourhood
+from nnmech.surrogate.domain.combinations import (
+    Collinearity,
+    Gap,
+    Neighbourhood,
+    RareCategory,
+)
+from nnmech.surrogate.domain.crossing import Crossing
 from nnmech.surrogate.domain.failures import Failures
 from nnmech.surrogate.domain.holes import Hole
 from nnmech.surrogate.domain.ranges import Domain
@@ -65,6 +71,8 @@ _PARTS: dict[str, Any] = {
     "KnownDesigns": KnownDesigns,
     "BetweenLevels": BetweenLevels,
     "Hole": Hole,
+    "RareCategory": RareCategory,
+    "Crossing": Crossing,
     "Failures": Failures,
 }
 _KINDS = {part: kind for kind, part in _PARTS.items()}

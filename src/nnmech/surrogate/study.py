@@ -12,13 +12,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from nnmech.nn.arrays import Array
-from nnmech.surrogate.building import Evidence
+from nnmech.surrogate.building import Validation
 from nnmech.surrogate.columns import Column, encode
 from nnmech.surrogate.estimator import Surrogate
 from nnmech.surrogate.models.features import one_hot
 from nnmech.surrogate.physics import Check
 from nnmech.surrogate.rows import read_rows, some_rows
-from nnmech.surrogate.splits import FEWEST_CASES
+from nnmech.surrogate.splits import FEWEST_CASES, Labels, Mask
+from nnmech.surrogate.training.fitting import TargetFit
 from nnmech.surrogate.verdicts import Score, Study
 from nnmech.tables.names import quoted
 
@@ -75,23 +76,31 @@ def fit_table(
         rows.groups,
         failed.drop(index=list(unreadable)),
     )
-    evidence = model.evidence_
-    if (count := len(set(evidence.cases.labels[evidence.folds >= 0]))) < FEWEST_CASES:
+    validation = model.validation_
+    if (
+        count := len(set(validation.cases.labels[validation.folds >= 0]))
+    ) < FEWEST_CASES:
         raise ValueError(
             f"too few cases: the {len(table):,} rows make only {count}, as rows with "
-            f"the same inputs or group count once; at least {FEWEST_CASES} are needed"
+            f"the same inputs or group count once; at least {FEWEST_CASES} are needed. "
+            "If each row is a specimen of its own, name their column with --group"
         )
     x, y = encode(columns, table), encode(model.targets_, table)
-    tested = evidence.rows[evidence.folds >= 0]
+    tested = validation.rows[validation.folds >= 0]
     order, test = tested.argsort(), table.iloc[np.sort(tested)]
-    baselines = _linear_regression(columns, x, y, evidence)
+    baselines = _linear_regression(columns, x, y, validation)
     scores = []
-    for j, fit in enumerate(evidence.fits):
+    for j, fit in enumerate(validation.fits):
         truth, predicted, low, high, baseline = np.array(
             [y[tested, j], *fit.tested, baselines[:, j]]
         )[:, order]
         parts = truth, predicted, low, high, baseline, fit.between_error
-        scores.append(Score(model.targets_[j], *parts))
+        wild = table.index[_wild(fit, x, y[:, j], tested)].tolist()
+        doubt = (
+            f"row {some_rows(wild)} is far from what the other rows predict; it may be "
+            "mistyped, or the response may jump there"
+        )
+        scores.append(Score(model.targets_[j], *parts, (doubt,) if wild else ()))
     doubts = [
         f'row {some_rows(table.index[strays].tolist())}: "{inputs[hole.input]}" is far '
         "from its value in all other rows. If that is a slip, mend it and fit again"
@@ -107,30 +116,45 @@ def fit_table(
         scores=scores,
         findings=model.check_physics(checks),
         skipped=rows.skipped,
-        doubts=rows.doubts + doubts + evidence.doubts,
-        notes=rows.notes + _describe_cases(columns, evidence),
+        doubts=rows.doubts + doubts + validation.doubts,
+        notes=rows.notes + _describe_cases(columns, validation, len(table)),
+    )
+
+
+def _wild(fit: TargetFit, x: Array, y: Array, tested: Labels) -> Mask:
+    """The rows that miss by several widths of their interval, and by much."""
+    ends, others = np.empty((2, len(y))), np.setdiff1d(np.arange(len(y)), tested)
+    ends[:, tested] = fit.tested[1:]
+    ends[:, others] = fit.band.answer(fit.committee, x[others])[1:]
+    low, high = ends
+    spread = np.subtract(*np.quantile(y, [0.9, 0.1]))
+    return np.asarray(
+        np.maximum(low - y, y - high) > np.maximum(3 * (high - low), spread / 5)
     )
 
 
 def _linear_regression(
-    columns: Sequence[Column], x: Array, y: Array, evidence: Evidence
+    columns: Sequence[Column], x: Array, y: Array, validation: Validation
 ) -> Array:
     """Its predictions for the tested rows, from the same folds."""
     features = one_hot(x, np.array([len(column.categories) for column in columns]))
-    features, y = features[evidence.rows], y[evidence.rows]
+    features, y = features[validation.rows], y[validation.rows]
     linear, predicted = make_pipeline(StandardScaler(), LinearRegression()), 0 * y
-    for training, held in PredefinedSplit(evidence.folds).split():
+    for training, held in PredefinedSplit(validation.folds).split():
         predicted[held] = linear.fit(features[training], y[training]).predict(
             features[held]
         )
-    return predicted[evidence.folds >= 0]
+    return predicted[validation.folds >= 0]
 
 
-def _describe_cases(columns: Sequence[Column], evidence: Evidence) -> list[str]:
-    labels, design = evidence.cases
+def _describe_cases(
+    columns: Sequence[Column], validation: Validation, rows: int
+) -> list[str]:
+    labels, design = validation.cases
     if (count := labels.max() + 1) == len(labels):
         return []
-    how = "belong to one group, or repeat each other or nearly so"
+    how = "belong to one group or history, or repeat each other or nearly so"
     if design:
         how = f"share a design: {quoted(columns[j].name for j in design)}"
-    return [f"{len(labels):,} rows make {count:,} cases, because some {how}"]
+    sample = "In a sample, " if len(labels) < rows else ""
+    return [f"{sample}{len(labels):,} rows make {count:,} cases, because some {how}"]

@@ -12,14 +12,12 @@ from numpy.typing import NDArray
 from scipy.special import betainc
 
 from nnmech.nn.arrays import Array, rms
+from nnmech.surrogate.cases import ENOUGH_CASES
 from nnmech.surrogate.columns import Column
 from nnmech.surrogate.estimator import Surrogate
 from nnmech.surrogate.models.intervals import LEVEL
 from nnmech.surrogate.physics import Finding
-from nnmech.surrogate.rows import some_rows
 
-#: Fewer cases give only a rough idea of the error.
-ENOUGH_CASES = 25
 #: A target spans decades if the middle nine tenths of its values span this factor.
 DECADES = 30
 
@@ -42,6 +40,7 @@ class Score:
     baseline: Array  #: The predictions of linear regression on the same rows.
     #: The further RMS error between the set levels of inputs, where no row lies.
     between_levels: float = 0.0
+    doubts: tuple[str, ...] = ()  #: What else lowers this target's verdict.
 
     @property
     def rmse(self) -> float:
@@ -57,13 +56,6 @@ class Score:
     def inside(self) -> NDArray[np.bool_]:
         """For each test row, whether its value lies within its interval."""
         return (self.low <= self.truth) & (self.truth <= self.high)
-
-    @property
-    def wild(self) -> NDArray[np.bool_]:
-        """The rows that miss by several widths of their interval, and by much."""
-        beyond = np.maximum(self.low - self.truth, self.truth - self.high)
-        limit = np.maximum(3 * (self.high - self.low), self.truth.std() / 2)
-        return np.asarray(beyond > limit)
 
     @property
     def covered(self) -> int:
@@ -176,7 +168,7 @@ class Study:
     training: pd.DataFrame
     #: Likewise, the rows that were predicted by a model that never saw their case.
     test: pd.DataFrame
-    cases: int  #: How many independent cases the rows make.
+    cases: int  #: How many independent cases the test rows make.
     scores: list[Score]  #: One for each target.
     findings: list[Finding]  #: One for each physics check.
     skipped: list[str]  #: Why each failed row was left out.
@@ -212,10 +204,10 @@ class Study:
                     f"{about}a straight-line fit (linear regression) does better"
                 )
             doubts += [f"{about}{part}" for part in self.coverage(score) if part.short]
-            if wild := self.test.index[score.wild].tolist():
+            doubts += [about + doubt for doubt in score.doubts]
+            if score.between_levels**2 > 0.1 * score.truth.var():
                 doubts.append(
-                    f"{about}row {some_rows(wild)} is far from what the other rows "
-                    "predict; it may be mistyped, or the response may jump there"
+                    f"{about}some input has too few levels to show what lies between"
                 )
             for finding in self.findings:
                 if finding.check.target == name and not finding.passed:

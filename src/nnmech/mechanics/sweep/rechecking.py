@@ -5,13 +5,14 @@ file or program.
 """
 
 import logging
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from math import isclose, sqrt
+from statistics import fmean, stdev
 from time import monotonic
 
 import numpy as np
+from scipy.special import stdtrit
 from tqdm import tqdm
 
 from nnmech.mechanics.sweep.outcomes import Outcome, Solve
@@ -84,9 +85,8 @@ class _Comparison:
         if unknown := tolerance.keys() - set(table.outputs):
             raise ValueError(f'there is no output "{min(unknown)}" to have a tolerance')
         self.tolerance = dict.fromkeys(table.outputs, TOLERANCE) | dict(tolerance)
-        #: For each output, in how many rows it differed, and in how many it rose.
-        self.scattered: Counter[str] = Counter()
-        self.rose: Counter[str] = Counter()
+        #: For each output, the relative changes in the rows where it differed.
+        self.scattered: dict[str, list[float]] = {}
 
     def require_row(self, first: Outcome) -> None:
         """Solve a row that differs on, until noise or a passing fault explains it."""
@@ -104,17 +104,16 @@ class _Comparison:
         fresh = next(t.outputs for t in tries if t.outputs.keys() == stored.keys())
         for name, old in stored.items():
             if not isclose(old, fresh[name], rel_tol=self.tolerance[name]):
-                self.scattered[name] += 1
-                self.rose[name] += fresh[name] > old
+                shift = 2 * (fresh[name] - old) / (abs(fresh[name]) + abs(old))
+                self.scattered.setdefault(name, []).append(shift)
 
     def require_no_drift(self) -> None:
-        """Noise goes up as often as down, within four standard deviations."""
-        for name, rows in self.scattered.items():
-            rose = self.rose[name]
-            if abs(2 * rose - rows) > 4 * sqrt(rows):
-                raise self._refusal(
-                    f"{name} rose in {rose:,} rows, and fell in {rows - rose:,}"
-                )
+        """Noise averages out. Student's test lets it fail to once in 10,000 times."""
+        for name, changes in self.scattered.items():
+            if (rows := len(changes)) >= FIRST_ROWS:
+                chance = stdtrit(rows - 1, 1 - 1e-4 / 2) * stdev(changes) / sqrt(rows)
+                if abs(drift := fmean(changes)) > chance:
+                    raise self._refusal(f"{name} changed by {drift:+.2%} on average")
 
     def _change(self, tries: list[Outcome]) -> str:
         stored = self.table.results(tries[0].row)

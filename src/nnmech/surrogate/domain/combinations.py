@@ -1,4 +1,4 @@
-"""Three ways in which inputs that are each in range can be far from all data.
+"""Ways in which inputs that are each in range can be far from all data.
 
 Each rule compares the data with what chance would leave empty in a box of that many
 random rows. So a box that was filled at random keeps its corners.
@@ -93,7 +93,13 @@ class Gap:
             found = windows[i] @ counts.reshape(sizes[i], -1) @ windows[j]
             rows = max(min(draws[i], draws[j]), drawn[i], drawn[j])
             expected = rows * shares[i][:, :, None] * shares[j][:, None, :]
-            empty = ((found == 0) & (expected >= MISSING_ROWS)).any(axis=0)
+            surprising = expected >= MISSING_ROWS
+            counts = counts.reshape(sizes[i], -1)
+            if categories[i]:
+                surprising |= _unlike_others(counts, windows[j], rows)
+            if categories[j]:
+                surprising |= _unlike_others(counts.T, windows[i], rows).mT
+            empty = ((found == 0) & surprising).any(axis=0)
             if empty.any():
                 gaps.append(cls((i, j), empty))
         return tuple(gaps)
@@ -101,6 +107,29 @@ class Gap:
     def refuses(self, unit: Array) -> Mask:
         columns = (unit[:, j] for j in self.inputs)
         refused: Mask = self.empty[tuple(map(_cells, columns, self.empty.shape))]
+        return refused
+
+
+@dataclass(frozen=True)
+class RareCategory:
+    """One with so few rows that the other categories' errors say nothing of it."""
+
+    input: int
+    code: int
+
+    @classmethod
+    def find(cls, x: Array, categories: Labels) -> tuple[Self, ...]:
+        found = []
+        for j in np.flatnonzero(categories).tolist():
+            rows = np.bincount(x[:, j].astype(np.intp))
+            usual = np.median(rows[x[:, j].astype(np.intp)])
+            found += [
+                cls(j, k) for k in np.flatnonzero(rows < min(5, usual / 3)).tolist()
+            ]
+        return tuple(found)
+
+    def refuses(self, x: Array) -> Mask:
+        refused: Mask = x[:, self.input] == self.code
         return refused
 
 
@@ -135,6 +164,14 @@ class Neighbourhood:
         far = _distances(points, centres[:48]) > self.radius
         far[far] = _distances(points[far], centres) > self.radius
         return far
+
+
+def _unlike_others(counts: Labels, windows: Array, rows: int) -> Mask:
+    """Where a category would hardly be absent, if it were spread as the others are."""
+    others = counts.sum(axis=0) - counts
+    shares = others @ windows / (others.sum(axis=1, keepdims=True) + 1)
+    own = rows * counts.sum(axis=1, keepdims=True) / counts.sum()
+    return np.asarray((1 - shares) ** own < 1e-4)
 
 
 def _cells(unit: Array, size: int) -> Labels:

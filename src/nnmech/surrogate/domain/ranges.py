@@ -1,7 +1,7 @@
 """The training domain: the inputs for which the data can vouch."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from itertools import pairwise
 from typing import Self
 
@@ -9,18 +9,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnmech.nn.arrays import Array, blocks
+from nnmech.surrogate.cases import rounded
 from nnmech.surrogate.columns import Column
-from nnmech.surrogate.domain.combinations import Collinearity, Gap, Neighbourhood
+from nnmech.surrogate.domain.combinations import (
+    Collinearity,
+    Gap,
+    Neighbourhood,
+    RareCategory,
+)
+from nnmech.surrogate.domain.crossing import Crossing
 from nnmech.surrogate.domain.failures import Failures
 from nnmech.surrogate.domain.holes import Hole
 from nnmech.surrogate.models.features import Logarithms
-from nnmech.surrogate.splits import among, rounded
+from nnmech.surrogate.splits import FEWEST_CASES, among
 from nnmech.tables.names import quoted
 
-#: An input with no more values than this, each used again and again, was set to them.
-MOST_LEVELS = 15
+#: With no more values than this, each used again and again, a range gets no margin.
+FEW_VALUES = 15
 
-Rule = Hole | Failures | Gap | Collinearity | Neighbourhood
+Rule = Hole | RareCategory | Failures | Crossing | Gap | Collinearity | Neighbourhood
 
 
 class OutsideDomainError(ValueError):
@@ -39,7 +46,9 @@ class Domain:
     gaps: tuple[Gap, ...]
     neighbourhood: Neighbourhood
     holes: tuple[Hole, ...] = ()
+    rare: tuple[RareCategory, ...] = ()
     failures: Failures | None = None
+    crossings: tuple[Crossing, ...] = ()
     own: Array | None = None  #: The training rows that some rule would refuse.
 
     @classmethod
@@ -79,6 +88,7 @@ class Domain:
             Gap.find(unit, categories, draws),
             Neighbourhood.fit(unit, categories, draws, levels),
             tuple(holes),
+            RareCategory.find(x, categories),
         )
 
     def with_codes(self, x: Array, inputs: Iterable[int]) -> Self:
@@ -119,7 +129,11 @@ class Domain:
 
     def exclusions(self) -> list[str]:
         """What else is refused within the ranges."""
-        rules = (r for r in self._rules() if isinstance(r, Hole | Failures))
+        rules = (
+            r
+            for r in self._rules()
+            if isinstance(r, Hole | RareCategory | Failures | Crossing)
+        )
         return [self._explain(rule) for rule in rules]
 
     def out_of_holes(self, x: Array) -> Array:
@@ -150,12 +164,26 @@ class Domain:
         return f"outside the training range {start} to {end}"
 
     def _rules(self) -> list[Rule]:
-        first: list[Rule] = [*self.holes, *filter(None, [self.failures])]
-        return [*first, *self.gaps, *self.collinearities, self.neighbourhood]
+        first: list[Rule] = [*self.holes, *self.rare, *filter(None, [self.failures])]
+        return [
+            *first,
+            *self.gaps,
+            *self.collinearities,
+            self.neighbourhood,
+            *self.crossings,
+        ]
 
     def _explain(self, rule: Rule) -> str:
         if isinstance(rule, Failures):
             return "the data do not vouch for cases like those that failed"
+        if isinstance(rule, Crossing):
+            return (
+                f'"{rule.target}" never reached zero in the training data, which tell '
+                "nothing of cases where it seems to"
+            )
+        if isinstance(rule, RareCategory):
+            name, _, categories = astuple(self.columns[rule.input])
+            return f'"{name}": the training data hold too few rows of "{categories[rule.code]}"'
         if isinstance(rule, Hole):
             return (
                 f'"{self.columns[rule.input].name}": the training data tell nothing of '
@@ -192,7 +220,15 @@ def _unit(x: Array, logarithms: Logarithms, seen: Array) -> Array:
 def _sampling(values: Array) -> tuple[int, bool]:
     """How many separate draws a column holds, and whether it has set levels."""
     distinct = np.unique(values)
-    if len(distinct) <= min(MOST_LEVELS, max(1, len(values) // 2)):
-        return len(values), True
+    if len(distinct) <= min(FEW_VALUES, max(1, len(values) // 2)):
+        # A dozen designs that were drawn have uneven values, and not round ones.
+        short = np.mean([float(f"{value:.2g}") == value for value in distinct]) >= 0.5
+        if (
+            len(distinct) < FEWEST_CASES
+            or short
+            or np.ptp(np.diff(distinct, 2)) < np.ptp(distinct) / 100
+        ):
+            return len(values), True
+        return len(distinct), False
     # Values repeat either through rounding, or because one draw served many rows.
     return len(values) if rounded(distinct) else len(distinct), False

@@ -9,6 +9,7 @@ from nnmech.nn.arrays import Array
 from nnmech.surrogate.models.committee import Committee
 from nnmech.surrogate.models.features import Features
 from nnmech.surrogate.models.process import Process
+from nnmech.surrogate.models.scale import Scale
 from nnmech.surrogate.splits import FEWEST_CASES
 
 LEVEL = 0.9
@@ -21,6 +22,12 @@ class Answer(NamedTuple):
     low: Array
     high: Array
 
+    @classmethod
+    def around(cls, middle: Array, half: Array, scale: Scale) -> "Answer":
+        """From values on the scale. No interval is narrower than rounding."""
+        half = half + 1e-12 * np.maximum(np.abs(middle), scale.logarithmic)
+        return cls(*map(scale.undo, (middle, middle - half, middle + half)))
+
 
 @dataclass(frozen=True)
 class BetweenLevels:
@@ -32,7 +39,7 @@ class BetweenLevels:
 
     def __call__(self, x: Array) -> Array:
         place = np.interp(x[:, self.input], self.levels, range(len(self.levels))) % 1
-        return 4 * self.half_width * place * (1 - place)
+        return np.asarray(2 * self.half_width * np.sqrt(place * (1 - place)))
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,7 @@ class PredictionBand:
     tilt: Array | None = None  #: The slopes of the typical error's logarithm.
     process: Process | None = None  #: Measures the distance from the data.
     between: tuple[BetweenLevels, ...] = ()
+    span: float = 1e300  #: Of the target's values, in its unit.
 
     def answer(self, committee: Committee, x: Array) -> Answer:
         """The committee's predictions for encoded inputs, with their intervals."""
@@ -61,9 +69,12 @@ class PredictionBand:
         if self.process:
             distance = self.process.deviation(x, committee.scale, middle)
         half = self.factor * self.typical(x, self.terms(middle, disagreement, distance))
-        half += sum(between(x) for between in self.between)
+        half = np.hypot(half, np.sqrt(sum(part(x) ** 2 for part in self.between)))
+        predicted, low, high = Answer.around(middle, half, committee.scale)
+        # In logarithms, a wide interval would run on to absurd sizes.
+        reach = 2 * np.maximum(self.span, np.abs(predicted))
         return Answer(
-            *map(committee.scale.undo, (middle, middle - half, middle + half))
+            predicted, *np.clip([low, high], predicted - reach, predicted + reach)
         )
 
     def typical(self, x: Array, terms: Array) -> Array:

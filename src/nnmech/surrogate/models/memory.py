@@ -7,9 +7,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from nnmech.nn.arrays import Array
+from nnmech.surrogate.cases import Cases
 from nnmech.surrogate.models.features import Features, one_hot, sources
 from nnmech.surrogate.models.trees import BoostedTrees
-from nnmech.surrogate.splits import Cases
 
 
 @dataclass(frozen=True)

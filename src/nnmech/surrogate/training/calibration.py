@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from nnmech.nn.arrays import Array
-from nnmech.surrogate.models.features import Features
+from nnmech.surrogate.models.features import Features, sources
 from nnmech.surrogate.models.intervals import LEVEL, PredictionBand
 from nnmech.surrogate.splits import Labels
 from nnmech.surrogate.training.settings import SETTINGS
@@ -31,8 +31,13 @@ def calibrate(
     band = PredictionBand(*ends, np.empty(0), 1.0, count, features)
     terms, z = band.terms(*votes), features.apply(x)
 
+    is_category = features.categories[sources(features.categories)] > 0
+    spreads = np.take(SETTINGS.tilt_spreads, is_category)
+
     def shaped(rows: Labels) -> PredictionBand:
-        shape, tilt = _fit_shape(terms[rows], z[rows], errors[rows], weights[rows])
+        shape, tilt = _fit_shape(
+            terms[rows], z[rows], errors[rows], weights[rows], spreads
+        )
         return replace(band, shape=shape, tilt=tilt)
 
     # A shape flatters the errors that it was fitted to, as any model does.
@@ -48,12 +53,12 @@ def calibrate(
 def conformal(scores: Array, weights: Array, cases: int) -> float:
     """A new case's score is below the k-th of n others with a chance of k / (n + 1)."""
     rank = min(np.ceil(LEVEL * (cases + 1)), cases)
-    level = max(LEVEL, (rank - 0.5) / cases)
+    level = (rank - 0.5) / cases
     return float(np.quantile(scores, level, weights=weights, method="inverted_cdf"))
 
 
 def _fit_shape(
-    terms: Array, z: Array, errors: Array, weights: Array
+    terms: Array, z: Array, errors: Array, weights: Array, spreads: Array
 ) -> tuple[Array, Array]:
     """The most probable mean (terms·shape)·exp(z·tilt) of exponential errors."""
     size, means = float(_usual_size(errors)) or 1e-150, _usual_size(terms)
@@ -61,9 +66,7 @@ def _fit_shape(
     terms, errors, count = terms / means, errors / size, terms.shape[1]
     shares = np.divide(SETTINGS.usual_shape, np.isfinite(means) @ SETTINGS.usual_shape)
     usual = np.append(np.log(shares), np.zeros(z.shape[1]))
-    spread = np.repeat(
-        [SETTINGS.shape_spread, SETTINGS.tilt_spread], [count, z.shape[1]]
-    )
+    spread = np.append([SETTINGS.shape_spread] * count, spreads)
 
     def cost(unusual: Array) -> tuple[float, Array]:
         logs, tilt = np.split(usual + spread * unusual, [count])

@@ -9,11 +9,12 @@ import numpy as np
 from scipy.special import softmax
 
 from nnmech.nn.arrays import Array
+from nnmech.surrogate.cases import Cases
 from nnmech.surrogate.models.committee import Committee
 from nnmech.surrogate.models.features import Features, Logarithms, one_hot, sources
 from nnmech.surrogate.models.memory import KnownDesigns
 from nnmech.surrogate.models.scale import Scale
-from nnmech.surrogate.splits import Cases, Labels, Mask
+from nnmech.surrogate.splits import Labels, Mask
 from nnmech.surrogate.training.boosting import Residuals, count_trees, grow
 from nnmech.surrogate.training.kriging import KernelChoice, choose_kernel
 from nnmech.surrogate.training.settings import SETTINGS, Hidden
@@ -84,6 +85,7 @@ class CrossValidation:
     def network(self, form: Form, hidden: Hidden, activation: str) -> Trial | None:
         """A trend and a network. The folds' networks, trained on, make its model."""
         trained = []
+        steps = SETTINGS.steered_steps if self.steered else SETTINGS.steps
 
         def train(rows: Mask) -> Committee:
             x, y = self.x[rows], self.y[rows]
@@ -91,7 +93,7 @@ class CrossValidation:
                 form, hidden, activation, self.steered * self.signs, x, y, self.random
             )
             trained.append(new)
-            return Committee.mean([new.train(x, y, SETTINGS.steps)])
+            return Committee.mean([new.train(x, y, steps)])
 
         def finish() -> Committee:
             some = trained[: len(self.held) if hidden else 1]

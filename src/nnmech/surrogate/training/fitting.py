@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from nnmech.nn.arrays import Array, rms
+from nnmech.surrogate.cases import Cases
 from nnmech.surrogate.models.committee import Committee, tally
 from nnmech.surrogate.models.features import sources
 from nnmech.surrogate.models.intervals import (
@@ -14,7 +15,7 @@ from nnmech.surrogate.models.intervals import (
     PredictionBand,
 )
 from nnmech.surrogate.models.process import Process
-from nnmech.surrogate.splits import Cases, Labels, deal
+from nnmech.surrogate.splits import Labels, deal
 from nnmech.surrogate.training.calibration import calibrate
 from nnmech.surrogate.training.candidates import CrossValidation, Trial, significant
 from nnmech.surrogate.training.levels import try_levels
@@ -31,16 +32,20 @@ class TargetFit(NamedTuple):
     codes: list[int]  #: Inputs whose levels tell nothing of the values between them.
 
 
-def choose_folds(cases: Labels, random: np.random.Generator) -> Labels:
-    """Each row's fold, or −1 for the folds that a long table need not test."""
+def choose_folds(cases: Labels, kinds: Array, random: np.random.Generator) -> Labels:
+    """Each row's fold, or −1 for the folds that a long table need not test.
+
+    `kinds` has a column for each category, which is 1 in its rows.
+    """
     folds = deal(cases, SETTINGS.folds, random)
-    for tested in range(1, SETTINGS.folds):
-        some = cases[folds < tested]
+    for count in range(1, SETTINGS.folds):
+        tested = folds < count
         if (
-            len(some) >= SETTINGS.enough_rows
-            and len(set(some)) >= SETTINGS.enough_cases
+            tested.sum() >= SETTINGS.enough_rows
+            and len(set(cases[tested])) >= SETTINGS.enough_cases
+            and (kinds[tested].sum(axis=0) >= SETTINGS.enough_of_a_kind).all()
         ):
-            return np.where(folds < tested, folds, -1)
+            return np.where(tested, folds, -1)
     return folds
 
 
@@ -67,6 +72,9 @@ def fit_target(race: CrossValidation, found: Cases) -> TargetFit:
     kept = significant(shares)
     members = tuple(trials[k].finish() for k in kept)
     committee = Committee(members, shares[kept] / shares[kept].sum(), scale=scale)
+    finished = committee.vote(x)[0]
+    if rms(finished - truth) > SETTINGS.spoilt * rms(middle - truth):
+        middle = finished  # Rows that no fold held have spoilt it, so its errors count.
     if design and not np.isin(sources(race.categories)[race.signs != 0], design).any():
         committee = race.remember(committee, smooth, found)
 
@@ -84,8 +92,9 @@ def fit_target(race: CrossValidation, found: Cases) -> TargetFit:
     )
     levels = list(try_levels(race, cases, smooth, committee))
     between = tuple(test.between for test in levels if test.between.half_width)
-    band = replace(band, process=process and _first(process.finish()), between=between)
-    tested = Answer(*map(scale.undo, (middle, middle - half, middle + half)))
+    doubting = process and _first(process.finish())
+    band = replace(band, process=doubting, between=between, span=float(np.ptp(race.y)))
+    tested = Answer.around(middle, half, scale)
     error = float(np.linalg.norm([test.error for test in levels]))
     codes = [test.between.input for test in levels if test.is_code]
     return TargetFit(committee, band, tested, error, codes)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nnmech.nn.arrays import Array, rms
+from nnmech.surrogate.cases import set_levels, snap
 from nnmech.surrogate.models.committee import Committee
 from nnmech.surrogate.models.intervals import LEVEL, BetweenLevels
-from nnmech.surrogate.splits import Labels, set_levels
+from nnmech.surrogate.splits import Labels
 from nnmech.surrogate.training.candidates import CrossValidation, Trial
 
 
@@ -23,7 +24,7 @@ class LevelTest(NamedTuple):
 def try_levels(
     race: CrossValidation, cases: Labels, trial: Trial, committee: Committee
 ) -> Iterator[LevelTest]:
-    """For each such input, train again without up to three of its levels."""
+    """For each such input, train again without up to five of its levels."""
     scale, random = committee.scale, race.random
 
     def sizes(first: Array, second: Array) -> Array:
@@ -32,20 +33,30 @@ def try_levels(
 
     usual = sizes(trial.predicted, race.y[race.tested])
     for j in np.flatnonzero(race.categories == 0).tolist():
-        if (count := len(levels := set_levels(race.x[:, j], cases))) < 3:
+        values = snap(race.x[:, j])
+        if (count := len(levels := set_levels(values, cases))) < 3:
             continue
-        left_out = np.linspace(1, count - 2, min(3, (count - 1) // 2), dtype=int)
-        held = np.isin(race.x[:, j], levels[left_out])
+        left_out = np.linspace(1, count - 2, min(5, (count - 1) // 2), dtype=int)
+        held = np.isin(values, levels[left_out])
         without = trial.train(~held)
-        # The real gaps are half as wide, which at least halves the error.
-        missed = (sizes(without.predict(race.x[held]), race.y[held]) - usual) / 2
+        missed = sizes(without.predict(race.x[held]), race.y[held]) - usual
         # The finished model is free to bend between levels, and that one may not.
-        x = race.x[:200].copy()
-        x[:, j] = random.choice((levels[1:] + levels[:-1]) / 2, len(x))
-        apart = sizes(without.predict(x), committee.predict(x)) - usual
-        half_width, error = np.maximum(np.maximum(missed, apart), 0).tolist()
-        if len(left_out) == 1:  # One level alone may have been hit by luck.
-            half_width *= 1.5
+        x = race.x[:200]
+        gaps = random.integers(count - 1, size=len(x))
+        below, between, above = (
+            np.where(
+                np.arange(x.shape[1]) == j,
+                levels[gaps, None] + share * np.diff(levels)[gaps, None],
+                x,
+            )
+            for share in (0, 0.5, 1)
+        )
+        apart = sizes(without.predict(between), committee.predict(between)) - usual
+        # A response that does not turn between two levels stays within their step.
+        step = sizes(committee.predict(below), committee.predict(above))
+        half_width, error = np.clip(
+            np.maximum(missed, apart), 0, step * [0.75, 0.5]
+        ).tolist()
 
         is_code = False
         if not (levels % 1).any() and np.ptp(np.diff(levels)) and count < 10:

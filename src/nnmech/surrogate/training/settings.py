@@ -29,6 +29,7 @@ class Settings:
     #: No further fold is tested once so many rows, and so many cases, have been.
     enough_rows: int = 400
     enough_cases: int = 150
+    enough_of_a_kind: int = 30  #: Rows of each category, likewise.
     #: A longer table is cross-validated on a sample. The finished model sees it all.
     most_rows: int = 12_500
     #: After n rows, a candidate is given up at 1 + `hopeless`/√n times the best error.
@@ -46,13 +47,17 @@ class Settings:
     #: In a long table, nothing deeper is tried if the trend does as well as a shallow
     #: network, and its error is below this share of the target's spread.
     close_fit: float = 0.1
+    #: The finished model should beat the folds'. At this multiple of their error, its
+    #: own errors are the ones that are stated.
+    spoilt: float = 1.1
 
     # The intervals.
 
     #: The expected shares of the terms in `PredictionBand.terms`.
     usual_shape: tuple[float, ...] = (4, 4, 2, 2, 1, 4, 12)
     shape_spread: float = 0.6  #: The standard deviation of their logarithms.
-    tilt_spread: float = 0.1  #: That of each slope in `PredictionBand.tilt`.
+    #: That of a slope in `PredictionBand.tilt`, for a number and for a category.
+    tilt_spreads: tuple[float, float] = 0.1, 0.3
 
     # Gaussian processes. The priors are of the parameters of `kriging.Likelihood`.
 
@@ -82,6 +87,7 @@ class Settings:
     #: For each deeper network, the rows that it needs and its layers.
     deep_layers: tuple[tuple[int, Hidden], ...] = (60, (12, 12)), (1200, (64, 64, 32))
     steps: int = 60
+    steered_steps: int = 240  #: Weights of one sign take longer to find their places.
     finishing_steps: int = 15  #: When a trained network is given more rows.
     warm_start_rows: int = 2500  #: A network starts on so many of a long table.
     initial_output_scale: float = 0.2  #: Shrinks the last layer's initial weights.
