@@ -99,6 +99,31 @@ def rare_category(random):
     ]
 
 
+def histories(random):
+    """Load and height drift together along each of six runs."""
+    runs = [np.linspace(*beams(random, 2).to_numpy(), 30) for _ in range(6)]
+    table = pd.DataFrame(np.vstack(runs), columns=list("FLbh"))
+    parts = table, beams(random, 600)
+    return [t.assign(L=300, b=12).assign(s=combined)[["F", "h", "s"]] for t in parts]
+
+
+def category_with_one_load(random):
+    table = beams(random, 60).assign(kind=["steel"] * 45 + ["alloy"] * 15)
+    table.loc[45:, "F"] = 50
+    parts = table, beams(random, 600).assign(kind="alloy")
+    return [
+        t.assign(s=stress(t) * np.where(t.kind == "alloy", t.F / 50, 1)) for t in parts
+    ]
+
+
+def category_of_two_rows(random):
+    table = beams(random, 70).assign(kind=["steel"] * 68 + ["alloy"] * 2)
+    parts = table, beams(random, 600).assign(kind="alloy")
+    return [
+        t.assign(s=np.where(t.kind == "alloy", combined(t), stress(t))) for t in parts
+    ]
+
+
 def failed_region(random):
     """The solver gives up near resonance."""
 
@@ -196,6 +221,9 @@ KINDS = [
     measured_levels,
     margin,
     rare_category,
+    histories,
+    category_with_one_load,
+    category_of_two_rows,
     failed_region,
     mistyped_input,
     three_levels,

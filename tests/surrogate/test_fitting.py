@@ -212,6 +212,13 @@ def test_data_that_contradict_a_rule_are_not_bent_to_it():
     assert model.check_physics(rule)[0].share == 1
 
 
+def test_a_fall_within_the_scatter_still_contradicts_a_rise():
+    random = np.random.default_rng(0)
+    x, rule = random.uniform([0, 1], [10, 3], (80, 2)), [rises_with("x0")]
+    y = 100 / x[:, 1] - x[:, 0] + random.normal(0, 3, 80)
+    assert Surrogate(checks=rule).fit(x, y).check_physics(rule)[0].share > 0.9
+
+
 def test_trees_obey_any_signs_whatever_the_data():
     random = np.random.default_rng(0)
     x, asked = random.random((2, 300, 3))

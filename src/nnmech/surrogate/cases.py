@@ -65,9 +65,9 @@ def snap(values: Array) -> Array:
     parted = gaps > np.sort(gaps)[inside[leads.argmax()] - 1]
     labels = np.append(0, np.cumsum(parted))[codes]
     rows = np.bincount(labels)
-    return (
-        (np.bincount(labels, values) / rows)[labels] if np.median(rows) > 1 else values
-    )
+    if np.mean(rows == 1) > 0.25:  # The wide gaps merely lead to stray values.
+        return values
+    return np.asarray(np.bincount(labels, values) / rows)[labels]
 
 
 def set_levels(values: Array, cases: Labels) -> Array:
@@ -81,6 +81,16 @@ def rounded(distinct: Array) -> bool:
     """Whether sorted values are so dense that rounding alone would make them repeat."""
     steps = np.diff(distinct)
     return bool(np.median(steps) < 1.5 * steps.min())
+
+
+def drawn(distinct: Array) -> bool:
+    """Whether sorted values look drawn or measured: many, uneven, and not round."""
+    if len(distinct) < FEWEST_CASES:
+        return False
+    short = np.mean([float(f"{value:.2g}") == value for value in distinct]) >= 0.5
+    scales = distinct, np.log(np.abs(distinct) + 1e-300)
+    even = any(np.ptp(np.diff(v)) < np.ptp(v) / len(v) / 10 for v in scales)
+    return not (short or even)
 
 
 def _designs(x: Array) -> Iterator[tuple[Labels, list[int]]]:
@@ -117,11 +127,10 @@ def _single_design(x: Array) -> Iterator[tuple[Labels, list[int]]]:
         values, labels, rows = np.unique(
             x[:, j], return_inverse=True, return_counts=True
         )
-        if len(values) >= FEWEST_CASES and _clearly_fewer(len(values), len(x)):
+        if len(values) >= FEWEST_CASES and np.median(rows) >= 2:
             many, planned = len(values) > MOST_LEVELS, rows.var() < rows.mean() / 4
-            if (many and planned) or (
-                (many or x.shape[1] <= 2) and not rounded(values)
-            ):
+            notable = many or x.shape[1] <= 2 or drawn(values)
+            if (many and planned) or (notable and not rounded(values)):
                 yield labels, [j]
                 return
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnmech.nn.arrays import Array, blocks
-from nnmech.surrogate.cases import rounded
+from nnmech.surrogate.cases import drawn, rounded
 from nnmech.surrogate.columns import Column
 from nnmech.surrogate.domain.combinations import (
     Collinearity,
@@ -21,7 +21,7 @@ from nnmech.surrogate.domain.crossing import Crossing
 from nnmech.surrogate.domain.failures import Failures
 from nnmech.surrogate.domain.holes import Hole
 from nnmech.surrogate.models.features import Logarithms
-from nnmech.surrogate.splits import FEWEST_CASES, among
+from nnmech.surrogate.splits import among
 from nnmech.tables.names import quoted
 
 #: With no more values than this, each used again and again, a range gets no margin.
@@ -221,14 +221,6 @@ def _sampling(values: Array) -> tuple[int, bool]:
     """How many separate draws a column holds, and whether it has set levels."""
     distinct = np.unique(values)
     if len(distinct) <= min(FEW_VALUES, max(1, len(values) // 2)):
-        # A dozen designs that were drawn have uneven values, and not round ones.
-        short = np.mean([float(f"{value:.2g}") == value for value in distinct]) >= 0.5
-        if (
-            len(distinct) < FEWEST_CASES
-            or short
-            or np.ptp(np.diff(distinct, 2)) < np.ptp(distinct) / 100
-        ):
-            return len(values), True
-        return len(distinct), False
+        return (len(distinct), False) if drawn(distinct) else (len(values), True)
     # Values repeat either through rounding, or because one draw served many rows.
     return len(values) if rounded(distinct) else len(distinct), False

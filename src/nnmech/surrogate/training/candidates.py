@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import softmax
 
 from nnmech.nn.arrays import Array
@@ -85,7 +86,6 @@ class CrossValidation:
     def network(self, form: Form, hidden: Hidden, activation: str) -> Trial | None:
         """A trend and a network. The folds' networks, trained on, make its model."""
         trained = []
-        steps = SETTINGS.steered_steps if self.steered else SETTINGS.steps
 
         def train(rows: Mask) -> Committee:
             x, y = self.x[rows], self.y[rows]
@@ -93,7 +93,7 @@ class CrossValidation:
                 form, hidden, activation, self.steered * self.signs, x, y, self.random
             )
             trained.append(new)
-            return Committee.mean([new.train(x, y, steps)])
+            return Committee.mean([new.train(x, y, SETTINGS.steps)])
 
         def finish() -> Committee:
             some = trained[: len(self.held) if hidden else 1]
@@ -108,19 +108,27 @@ class CrossValidation:
         forms = [(self.plain, False, 0)]
         forms += [(*logarithms, count) for count in SETTINGS.learned_directions]
 
+        # A copy of a row would be taken for proof that there is no noise.
+        fresh = ~pd.DataFrame(self.x).assign(y=self.y).duplicated().to_numpy()
+
         def choose(rows: Mask) -> list[KernelChoice]:
-            x, y = self.x[rows], self.y[rows]
+            x, y = self.x[rows & fresh], self.y[rows & fresh]
             return [choose_kernel(*form, x, y, self.random) for form in forms]
 
         # Kernels that were chosen on rows that no fold tests can serve every fold.
         spare = ~self.tested
-        shared = choose(spare) if spare.sum() >= SETTINGS.most_kernel_rows else None
+        shared = (
+            choose(spare)
+            if np.sum(spare & fresh) >= SETTINGS.most_kernel_rows
+            else None
+        )
 
         def train(rows: Mask) -> Committee:
+            x, y = self.x[rows & fresh], self.y[rows & fresh]
             choices = shared or choose(rows)
             shares = softmax([-c.cost / SETTINGS.temperature for c in choices])
             kept = significant(shares)
-            members = tuple(choices[k].fit(self.x[rows], self.y[rows]) for k in kept)
+            members = tuple(choices[k].fit(x, y) for k in kept)
             return Committee(members, shares[kept] / shares[kept].sum())
 
         return self._run(train, lambda: train(np.ones(len(self.y), bool)))

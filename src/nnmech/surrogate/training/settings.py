@@ -87,7 +87,6 @@ class Settings:
     #: For each deeper network, the rows that it needs and its layers.
     deep_layers: tuple[tuple[int, Hidden], ...] = (60, (12, 12)), (1200, (64, 64, 32))
     steps: int = 60
-    steered_steps: int = 240  #: Weights of one sign take longer to find their places.
     finishing_steps: int = 15  #: When a trained network is given more rows.
     warm_start_rows: int = 2500  #: A network starts on so many of a long table.
     initial_output_scale: float = 0.2  #: Shrinks the last layer's initial weights.
