@@ -62,12 +62,13 @@ def snap(values: Array) -> Array:
     # Among random draws, the usual wider gap is about 3 times the widest of the rest.
     if not (leads > 10).any():
         return values
-    parted = gaps > np.sort(gaps)[inside[leads.argmax()] - 1]
+    sizes, inside = np.sort(gaps), inside[leads > 10]
+    parted = gaps > sizes[inside[np.argmax(sizes[inside] / sizes[inside - 1])] - 1]
     labels = np.append(0, np.cumsum(parted))[codes]
     rows = np.bincount(labels)
     if np.mean(rows == 1) > 0.25:  # The wide gaps merely lead to stray values.
         return values
-    return np.asarray(np.bincount(labels, values) / rows)[labels]
+    return np.asarray((np.bincount(labels, values) / rows)[labels])
 
 
 def set_levels(values: Array, cases: Labels) -> Array:

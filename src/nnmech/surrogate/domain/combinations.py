@@ -93,13 +93,12 @@ class Gap:
             found = windows[i] @ counts.reshape(sizes[i], -1) @ windows[j]
             rows = max(min(draws[i], draws[j]), drawn[i], drawn[j])
             expected = rows * shares[i][:, :, None] * shares[j][:, None, :]
-            surprising = expected >= MISSING_ROWS
+            empty = ((found == 0) & (expected >= MISSING_ROWS)).any(axis=0)
             counts = counts.reshape(sizes[i], -1)
             if categories[i]:
-                surprising |= _unlike_others(counts, windows[j], rows)
+                empty |= _never_met(counts, windows[j], rows)
             if categories[j]:
-                surprising |= _unlike_others(counts.T, windows[i], rows).mT
-            empty = ((found == 0) & surprising).any(axis=0)
+                empty |= _never_met(counts.T, windows[i], rows).T
             if empty.any():
                 gaps.append(cls((i, j), empty))
         return tuple(gaps)
@@ -166,12 +165,13 @@ class Neighbourhood:
         return far
 
 
-def _unlike_others(counts: Labels, windows: Array, rows: int) -> Mask:
-    """Where a category would hardly be absent, if it were spread as the others are."""
+def _never_met(counts: Labels, windows: Array, rows: int) -> Mask:
+    """Where each category is absent, as it hardly would be if spread like the rest."""
     others = counts.sum(axis=0) - counts
     shares = others @ windows / (others.sum(axis=1, keepdims=True) + 1)
     own = rows * counts.sum(axis=1, keepdims=True) / counts.sum()
-    return np.asarray((1 - shares) ** own < 1e-4)
+    absent = (counts @ windows == 0) & ((1 - shares) ** own < 1e-4)
+    return np.asarray((absent @ windows).any(axis=0))
 
 
 def _cells(unit: Array, size: int) -> Labels:

@@ -1,7 +1,7 @@
 """The training domain: the inputs for which the data can vouch."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
 
@@ -182,8 +182,9 @@ class Domain:
                 "nothing of cases where it seems to"
             )
         if isinstance(rule, RareCategory):
-            name, _, categories = astuple(self.columns[rule.input])
-            return f'"{name}": the training data hold too few rows of "{categories[rule.code]}"'
+            column = self.columns[rule.input]
+            label = column.categories[rule.code]
+            return f'"{column.name}": the training data hold too few rows of "{label}"'
         if isinstance(rule, Hole):
             return (
                 f'"{self.columns[rule.input].name}": the training data tell nothing of '
