@@ -53,9 +53,15 @@ MAY_IMPORT = {
         "grading.worker",
         "grading.checking",
     },
-    "publishing": {"grading", "publishing.installing"},
-    "publishing.inpage": {"publishing", "grading", "grading.course"},
-    "publishing.installing": {"grading", "grading.course", "publishing"},
+    "publishing": {"grading", "publishing.installing", "publishing.packing"},
+    "publishing.inpage": {
+        "publishing",
+        "publishing.packing",
+        "grading",
+        "grading.course",
+    },
+    "publishing.installing": {"grading", "publishing", "publishing.packing"},
+    "publishing.packing": {"grading", "grading.course"},
     "publishing.lookup": set(),
 }
 ON_TOP = {"cli", "__main__"}

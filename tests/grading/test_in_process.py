@@ -17,7 +17,7 @@ from nnmech.grading.browser.files import find_answers
 from nnmech.grading.browser.running import run
 from nnmech.grading.checking.proxy import as_files
 from nnmech.grading.checking.scoring import with_scorer
-from nnmech.grading.course.handout import untried_handouts
+from nnmech.grading.course.handout import make_handouts
 from nnmech.grading.exercise import Exercise, find_exercises
 from nnmech.grading.sandbox.launching import Launcher
 from nnmech.grading.sandbox.limits import Isolation, Limits
@@ -77,7 +77,7 @@ def handout(tmp_path_factory):
     texts = {"statement.md": "# Twice", "solution.py": SOLUTION, "checks.py": CHECKS}
     for name, text in (texts | {"given/offset.txt": "7"}).items():
         (source / name).write_text(text)
-    ((files, points),) = untried_handouts([Exercise(source)])
+    ((files, points),) = make_handouts([Exercise(source)], tried=False)
     assert points == 2
     assert not any(b"f(f(x))" in content for content in files.values())
     (copy / "given").mkdir(parents=True)

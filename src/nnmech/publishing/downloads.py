@@ -11,6 +11,7 @@ from base64 import b64decode, b64encode
 from datetime import date
 from html import escape
 from pathlib import Path
+from shutil import rmtree
 
 from docutils import nodes
 from myst_nb.core.variables import RetrievalError
@@ -22,6 +23,7 @@ from sphinx.util.osutil import relative_uri
 from sphinx.util.typing import ExtensionMetadata
 
 from nnmech.publishing.execution import page_cells
+from nnmech.publishing.packing.archives import files_below
 
 FOLDER = "downloads"
 PDF = "nnmech.pdf"
@@ -55,9 +57,21 @@ def pdf_date(app: Sphinx) -> date | None:
     return date.fromtimestamp(path.stat().st_mtime) if path.exists() else None
 
 
+def _kept(env: BuildEnvironment, page: str) -> Path:
+    """A page's files stay with the parsed pages, as the next build may not read it."""
+    return Path(env.doctreedir, FOLDER, f"{page}.files")
+
+
+def _withdraw(app: Sphinx, env: BuildEnvironment, page: str) -> None:
+    """Read again, the page may offer less, as when it has lost its solutions."""
+    for name in files_below(_kept(env, page)):
+        for ending in "", ".js":
+            Path(app.outdir, FOLDER, name + ending).unlink(missing_ok=True)
+    rmtree(_kept(env, page), ignore_errors=True)
+
+
 def _offer(env: BuildEnvironment, name: str, content: bytes) -> list[nodes.Node]:
-    # Kept with the parsed pages, since the page may not be read for the next build.
-    path = Path(env.doctreedir, FOLDER, name)
+    path = _kept(env, env.docname) / name
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)
     return link(env.docname, name, nodes.literal(name, name))
@@ -111,16 +125,17 @@ def _link_pdf(app: Sphinx, doctree: nodes.document, page: str) -> None:
 
 
 def _publish(app: Sphinx, error: Exception | None) -> None:
-    kept = Path(app.doctreedir, FOLDER)
     if app.builder.format == "html":
-        for path in filter(Path.is_file, kept.rglob("*")):
-            publish(app, path.relative_to(kept).as_posix(), path.read_bytes())
+        for page in sorted(app.env.found_docs):
+            for name, content in files_below(_kept(app.env, page)).items():
+                publish(app, name, content)
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
     app.add_role("made", Made())
     app.add_directive("script", Script)
     app.add_directive("pdf", Pdf)
+    app.connect("env-purge-doc", _withdraw)
     app.connect("doctree-resolved", _link_pdf)
     app.connect("build-finished", _publish)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

@@ -7,12 +7,12 @@ solution, the starter and each wrong answer as that copy did.
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import chdir, closing
 from pathlib import Path
 from shutil import copytree, ignore_patterns
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from nnmech.files import write_atomically
 from nnmech.grading.checking.oracle import HANDOUT_SEED
@@ -33,16 +33,16 @@ _STANDARD = {*_COPIED, "starter.py", "expected.json", MANIFEST}
 _WITHHELD = ("solution.py", "worked.md", "wrong", HIDDEN_CHECKS)
 
 
+class Handout(NamedTuple):
+    files: dict[str, bytes]  #: By their path in its folder.
+    possible: float  #: Without the hidden checks.
+
+
 def write_handout(exercises: Sequence[Exercise], out: Path) -> list[Path]:
     """Test the exercises, write the students' copy of each, and list its files."""
     earlier = _earlier_files(out)
-    with (
-        closing(Launcher(Isolation())) as launcher,
-        TemporaryDirectory(prefix="nnmech-") as scratch,
-    ):
-        workshop = _Workshop(launcher, Path(scratch).resolve())
-        made = {exercise.id: workshop.make(exercise) for exercise in exercises}
-        write_starters(workshop.handouts, workshop.folder / "work")
+    handouts = zip(exercises, make_handouts(exercises, tried=True), strict=True)
+    made = {exercise.id: handout.files for exercise, handout in handouts}
     written = [out / one / name for one, files in made.items() for name in files]
     for name, files in made.items():
         for path in earlier:
@@ -52,16 +52,16 @@ def write_handout(exercises: Sequence[Exercise], out: Path) -> list[Path]:
     return written
 
 
-def untried_handouts(
-    exercises: Sequence[Exercise],
-) -> Iterator[tuple[dict[str, bytes], float]]:
-    """Each hand-out's files and points, for exercises that are tested elsewhere."""
+def make_handouts(exercises: Sequence[Exercise], tried: bool) -> list[Handout]:
+    """Unless `tried`, they are tested only so far as that the solution passes."""
     with (
         closing(Launcher(Isolation())) as launcher,
         TemporaryDirectory(prefix="nnmech-") as scratch,
     ):
         workshop = _Workshop(launcher, Path(scratch).resolve())
-        yield from map(workshop.make_untried, exercises)
+        made = list(map(workshop.make if tried else workshop.make_untried, exercises))
+        write_starters(workshop.handouts, workshop.folder / "work")
+    return made
 
 
 class _Workshop:
@@ -71,8 +71,7 @@ class _Workshop:
         self._launcher, self.folder = launcher, folder
         self.handouts: list[Exercise] = []
 
-    def make(self, exercise: Exercise) -> dict[str, bytes]:
-        """The hand-out's files, by their path in its folder."""
+    def make(self, exercise: Exercise) -> Handout:
         flaws, possible = self._with_scorer(
             exercise,
             lambda scorer: ([*find_flaws(scorer, exercise)], scorer.score({}).possible),
@@ -93,14 +92,17 @@ class _Workshop:
             flaws = _differences(wanted, got)
             self.handouts.append(handout)
         _refuse(exercise, flaws)
-        return files
+        return Handout(files, wanted["the solution"].possible)
 
-    def make_untried(self, exercise: Exercise) -> tuple[dict[str, bytes], float]:
+    def make_untried(self, exercise: Exercise) -> Handout:
         possible = self._with_scorer(exercise, lambda scorer: scorer.score({}).possible)
         with chdir(self.folder):
             answers = {"the solution": exercise.solution}
             files, results = self._record(exercise, answers, possible)
-        return files, results["the solution"].possible
+        result = results["the solution"]
+        failed = (check for check in result.checks if check.outcome != "passed")
+        _refuse(exercise, [f"its solution fails “{check.title}”" for check in failed])
+        return Handout(files, result.possible)
 
     def _record(
         self, exercise: Exercise, answers: Mapping[str, str], possible: float

@@ -18,9 +18,10 @@ from sphinx.util.typing import ExtensionMetadata
 from nnmech.files import write_atomically
 from nnmech.grading.exercise import Exercise
 from nnmech.publishing.exercises import answered_at, placed_exercises
-from nnmech.publishing.inpage.library import digest
-from nnmech.publishing.inpage.runtime import Unavailable
+from nnmech.publishing.inpage.runtime import Unavailable, obtain
 from nnmech.publishing.inpage.site import FOLDER, Site, write_site
+from nnmech.publishing.packing.archives import digest
+from nnmech.publishing.packing.handouts import handouts_for
 
 _LIST = "all-exercises"
 _LIST_PAGE = "exercises"
@@ -51,7 +52,8 @@ class Editors:
         self.pages |= env.found_docs & {_LIST_PAGE}
         out = Path(app.outdir, "_static", FOLDER)
         try:
-            self.site = write_site([*self.places], out, Path(app.doctreedir, FOLDER))
+            python = obtain(Path(app.doctreedir, FOLDER))
+            self.site = write_site(python, handouts_for(app, [*self.places]), out)
         except Unavailable as error:
             self.left_out = str(error)
             shutil.rmtree(out, ignore_errors=True)

@@ -41,7 +41,8 @@ def obtain(cache: Path) -> Path:
     recipe = Path(__file__).read_bytes() + _PRECOMPILE.read_bytes()
     folder = cache / f"python-{sha256(recipe).hexdigest()[:12]}"
     if not folder.exists():
-        cache.mkdir(parents=True, exist_ok=True)
+        shutil.rmtree(cache, ignore_errors=True)
+        cache.mkdir(parents=True)
         with TemporaryDirectory(dir=cache) as scratch:
             _assemble(Path(scratch).resolve()).rename(folder)
     return folder

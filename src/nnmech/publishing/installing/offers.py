@@ -4,9 +4,7 @@ The directive ``{install} [PACKAGE ...]`` prints the command that installs the w
 and these packages with it. The role ``{starters}`TEXT``` links to the starters' zip.
 """
 
-from hashlib import sha256
 from pathlib import Path
-from shutil import rmtree
 from tempfile import TemporaryDirectory
 
 from docutils import nodes
@@ -15,12 +13,13 @@ from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective, SphinxRole
 from sphinx.util.typing import ExtensionMetadata
 
-from nnmech.grading.course.handout import write_handout
 from nnmech.grading.exercise import find_exercises
 from nnmech.grading.starters import write_starters
-from nnmech.locations import PACKAGE, project_folder
-from nnmech.publishing.downloads import link, publish
-from nnmech.publishing.installing.wheel import WHEEL, files_below, wheel_files, zipped
+from nnmech.locations import project_folder
+from nnmech.publishing.downloads import FOLDER, link, publish
+from nnmech.publishing.installing.wheel import WHEEL, wheel_files
+from nnmech.publishing.packing.archives import files_below, zipped
+from nnmech.publishing.packing.handouts import as_folders, handouts_for
 
 _STARTERS = "starters.zip"
 _EXERCISES = project_folder() / "exercises"
@@ -57,17 +56,6 @@ class Starters(SphinxRole):
         return link(self.env.docname, _STARTERS, nodes.Text(self.text)), []
 
 
-def _handouts(cache: Path) -> dict[str, bytes]:
-    """The exercises without their solutions. They take seconds, so they are kept."""
-    sources = files_below(_EXERCISES), files_below(PACKAGE)
-    folder = cache / sha256(repr(sources).encode()).hexdigest()
-    if not folder.exists():
-        rmtree(cache, ignore_errors=True)
-        write_handout(find_exercises(), cache / "draft")
-        (cache / "draft").rename(folder)
-    return files_below(folder)
-
-
 def _publish(app: Sphinx, error: Exception | None) -> None:
     if error or app.builder.format != "html":
         return
@@ -77,7 +65,9 @@ def _publish(app: Sphinx, error: Exception | None) -> None:
             write_starters(find_exercises(), Path(folder))
             publish(app, _STARTERS, zipped(files_below(Path(folder))))
         if not app.config.exercise_solutions:
-            handouts = _handouts(Path(app.doctreedir, "handouts"))
+            handouts = as_folders(handouts_for(app, find_exercises()))
+    for earlier in Path(app.outdir, FOLDER).glob("nnmech-*.whl*"):
+        earlier.unlink()
     publish(app, WHEEL, zipped(wheel_files(handouts)))
 
 

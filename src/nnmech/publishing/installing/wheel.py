@@ -8,11 +8,9 @@ from base64 import urlsafe_b64encode
 from collections.abc import Mapping
 from hashlib import sha256
 from importlib.metadata import distribution
-from io import BytesIO
-from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from nnmech.locations import PACKAGE, project_folder
+from nnmech.publishing.packing.archives import files_below, within
 
 _INSTALLED = distribution("nnmech")
 VERSION = _INSTALLED.version
@@ -23,28 +21,15 @@ _FORMAT = (
 WHEEL = f"{_STEM}-py3-none-any.whl"
 
 
-def files_below(folder: Path) -> dict[str, bytes]:
-    """By their path from `folder`, without hidden files and Python's caches."""
-    files: dict[str, bytes] = {}
-    for path in sorted(folder.glob("*")):
-        if path.name.startswith(".") or path.name in ("__pycache__", "_project"):
-            continue
-        if path.is_dir():
-            files |= _within(path.name, files_below(path))
-        else:
-            files[path.name] = path.read_bytes()
-    return files
-
-
 def wheel_files(handouts: Mapping[str, bytes] | None = None) -> dict[str, bytes]:
     """All that the wheel holds. Hand-outs replace the exercises and the book."""
     if handouts is None:
         project = {"conf.py": (project_folder() / "conf.py").read_bytes()}
         for name in "book", "exercises":
-            project |= _within(name, files_below(project_folder() / name))
+            project |= within(name, files_below(project_folder() / name))
     else:
-        project = _within("exercises", handouts)
-    files = _within("nnmech", files_below(PACKAGE) | _within("_project", project))
+        project = within("exercises", handouts)
+    files = within("nnmech", files_below(PACKAGE) | within("_project", project))
     about = f"{_STEM}.dist-info"
     for name in "METADATA", "entry_points.txt", "licenses/LICENSE":
         text = _INSTALLED.read_text(name)
@@ -54,21 +39,6 @@ def wheel_files(handouts: Mapping[str, bytes] | None = None) -> dict[str, bytes]
     record = [f'"{name}",{_hash(data)},{len(data)}\n' for name, data in files.items()]
     files[f"{about}/RECORD"] = "".join([*record, f"{about}/RECORD,,\n"]).encode()
     return files
-
-
-def zipped(files: Mapping[str, bytes]) -> bytes:
-    """An archive without dates, so that the same files give the same bytes."""
-    buffer = BytesIO()
-    with ZipFile(buffer, "w") as archive:
-        for name, content in files.items():
-            entry = ZipInfo(name)
-            entry.external_attr = 0o100644 << 16
-            archive.writestr(entry, content, ZIP_DEFLATED)
-    return buffer.getvalue()
-
-
-def _within(folder: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
-    return {f"{folder}/{name}": content for name, content in files.items()}
 
 
 def _hash(content: bytes) -> str:

@@ -1,0 +1,1 @@
+"""What the wheel and the page's Python are both made of."""
