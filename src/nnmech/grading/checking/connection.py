@@ -157,6 +157,7 @@ class Connection:
             self._running = as_text(news["running"])
             process.end_at(min(monotonic() + clock_seconds, latest))
 
+        used = self._process is not None
         with self.exchange() as process:
             ask = partial(
                 process.channel.send,
@@ -171,8 +172,9 @@ class Connection:
             if "libraries" in (reply := process.reply(note)):
                 process.end_at(None)
                 libraries = [as_text(name) for name in reply["libraries"]]
-                if self._restarts < 20 and self._launcher.preload(libraries):
-                    self._restarts += 1
+                more = self._restarts < 40 and self._launcher.preload(libraries)
+                if more or used:
+                    self._restarts += more
                     self.close()  # The next worker starts with them.
                     return
                 process.end_at(monotonic() + max(clock_seconds, 60))

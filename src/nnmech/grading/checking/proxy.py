@@ -18,6 +18,28 @@ from nnmech.grading.sandbox.wire import Message, TooLarge, pack, unpack
 Files = Mapping[str, Mapping[str, str]]
 
 
+class _Raised(CheckFailed):
+    """An answer raised an error. It reads as that did, for `pytest.raises`."""
+
+    def __init__(self, hint: str, error: str, said: str) -> None:
+        super().__init__(hint, error=error)
+        self._said = said
+
+    def __str__(self) -> str:
+        return self._said
+
+
+#: For each error that a check can expect, a failure that is such an error too.
+_RAISED: dict[str, type[_Raised]] = {
+    kind.__name__: type(kind.__name__, (_Raised, kind), {})
+    for kind in (
+        *(ArithmeticError, FloatingPointError, OverflowError, ZeroDivisionError),
+        *(IndexError, KeyError, LookupError, NotImplementedError, RuntimeError),
+        *(TypeError, ValueError),
+    )
+}
+
+
 def as_files(name: str, code: str) -> Files:
     return {name: {name: code}}
 
@@ -130,7 +152,9 @@ class WorkerClient(Connection):
                 explanation = as_text(reply["error"])
                 if reply["ending"]:
                     raise Stopped(Ending[reply["ending"]], explanation)
-                raise CheckFailed(as_text(reply["hint"]), error=explanation)
+                kinds = reply["kinds"] if target[0] != "library" else ()
+                kind = next(filter(None, map(_RAISED.get, kinds)), _Raised)
+                raise kind(as_text(reply["hint"]), explanation, as_text(reply["said"]))
             if reply["used"]:
                 used = as_text(reply["used"][0])
                 raise CheckFailed(f"Work this out yourself: it uses {used}.")

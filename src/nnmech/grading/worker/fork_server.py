@@ -18,6 +18,7 @@ from typing import NoReturn
 
 from nnmech.grading.sandbox.audit_hook import refuse_by_audit
 from nnmech.grading.sandbox.limits import Isolation, Limits
+from nnmech.grading.sandbox.preloading import PRELOADED
 from nnmech.grading.sandbox.wire import Channel
 from nnmech.grading.worker.libraries import import_shared, libraries_for
 from nnmech.grading.worker.serving import Worker
@@ -49,8 +50,7 @@ def main() -> None:
             case {"reap": int(pid)}:
                 reply = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
             case {"import": list(names)}:
-                for name in names:
-                    import_shared(name)
+                PRELOADED.add(names, import_shared)
                 reply = 0
             case _:
                 os._exit(0)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from importlib import import_module
 
+from nnmech.grading.sandbox.preloading import PRELOADED
 from nnmech.grading.worker.diagnosis import SHARED
 from nnmech.grading.worker.script import needs_ipython
 from nnmech.grading.worker.slicing import imports
@@ -35,7 +36,7 @@ def libraries_for(
     )
     if (
         may_ask
-        and "IPython" not in sys.modules
+        and "IPython" not in PRELOADED.asked
         and any(needs_ipython(*c) for c in cells)
     ):
         return ["IPython"]

@@ -13,6 +13,7 @@ import numpy as np
 
 from nnmech.grading.sandbox.endings import Ending
 from nnmech.grading.sandbox.limits import Limits
+from nnmech.grading.sandbox.preloading import PRELOADED
 from nnmech.grading.sandbox.wire import Channel, Message, pack, unpack
 from nnmech.grading.worker.libraries import import_shared, libraries_for
 from nnmech.grading.worker.loading import Program
@@ -32,6 +33,7 @@ class Worker:
         self.channel = channel
         self.timer, self.printed = CpuTimer(limits), CapturedOutput(limits)
         self.objects: list[object] = []
+        self.used = False  #: Whether any of the student's code has run.
         warnings.simplefilter("ignore")
         sys.stdin, sys.stdout, sys.stderr = io.StringIO(), self.printed, self.printed
 
@@ -58,8 +60,12 @@ class Worker:
         libraries = libraries_for(
             self.submission, names, request["whole"], request["may_ask"]
         )
-        if libraries and request["may_ask"]:
+        # A used worker asks in any case. Or what it holds of the student's earlier
+        # answers would be lost or kept according to what other students have needed.
+        at_hand = set() if self.used else PRELOADED.asked
+        if request["may_ask"] and not at_hand.issuperset(libraries):
             return {"libraries": libraries}
+        self.used = True
         # On a slow computer this must not count as the student's time.
         for library in libraries:
             import_shared(library)
@@ -101,6 +107,12 @@ class Worker:
             self.channel.send(
                 **failure._replace(doubt=failure.doubt or missed)._asdict(),
                 ending=ending,
+                kinds=[
+                    k.__name__
+                    for k in type(error).__mro__
+                    if k.__module__ == "builtins"
+                ],
+                said=str(error)[:500],
                 printed=self.printed.take(),
             )
 
