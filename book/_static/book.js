@@ -36,6 +36,8 @@ function setUpDownloads() {
       event.preventDefault();
       const script = document.createElement("script");
       script.src = `${link.href}.js`;
+      // After a new build the file may be gone. The browser then says so.
+      script.onerror = () => location.assign(link.href);
       document.head.append(script);
     });
   }
@@ -91,7 +93,7 @@ function closeDrawersOnLinks() {
 // A search result names the words that it found: page.html?mark=word#section.
 function markFoundWords() {
   const words = new URLSearchParams(location.search).getAll("mark").filter(Boolean);
-  const target = document.getElementById(decodeURIComponent(location.hash.slice(1)));
+  const target = document.querySelector(":target");
   if (!words.length || !target) return;
   const pieces = [];
   let text = "";

@@ -187,6 +187,12 @@ def test_a_browser_that_will_not_save_says_so(reader):
     reader.tab.evaluate("() => { Storage.prototype.setItem = () => { throw 0 } }")
     reader.editor.fill("x = 1")
     expect(reader.tab.get_by_role("alert")).to_contain_text("will not save your")
+    reader.editor.click()
+    with reader.tab.expect_event("dialog") as asked:
+        reader.tab.close(run_before_unload=True)
+    assert asked.value.type == "beforeunload"
+    asked.value.dismiss()
+    expect(reader.editor).to_have_value("x = 1")
 
 
 def test_the_keyboard_indents_and_is_never_trapped(reader):

@@ -5,6 +5,7 @@ import re
 from contextlib import closing
 from zipfile import ZipFile
 
+import numpy as np
 import pytest
 
 from nnmech.grading.browser.checking import for_the_page
@@ -17,6 +18,8 @@ from nnmech.locations import PACKAGE
 from nnmech.publishing.imports import Package
 from tests.grading.other_answers import RIGHT
 from tests.serving import ASK, serve
+
+(NEURON,) = find_exercises(ids=["neuron"])
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +60,73 @@ def test_right_answers_of_other_styles_pass_unless_they_need_an_install(exercise
         assert not report["final"]
         assert "only in a local install" in report["doubts"][0]
     else:
+        assert report["points"] == report["possible"]
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "np.array([2000]) ** 3",
+        "np.asarray(2000) ** 3 * 210_000",
+        "np.arange(1999, 2001) ** 3",
+        "np.full(2, 2000, dtype=int) ** 3",
+        "np.ones(2, int) * 210_000 * 210_000",
+        "np.concatenate([[1], [2000]]) ** 3",
+        "np.power(2000, 3)",
+        "np.prod([210_000, 22, 15**3])",
+        "np.dot([60_000, 1], [60_000, 1])",
+        "np.array([2000], np.int32) ** 3",
+        "np.power(np.float32(3), 2).itemsize",
+        "np.multiply.outer([1, 2], [3, 4])",
+        "np.bincount(np.array([0, 2, 2]))",
+        "np.repeat([1, 2], np.array([2, 1]))",
+        "np.arange(2).repeat(np.array([2, 1]))",
+        "np.take([5, 6], np.array([1]))",
+        "np.choose(np.array([1, 0]), [[1, 2], [3, 4]])",
+        "np.add.reduceat([1, 2, 3], np.array([0, 2]))",
+        "np.eye(3)[np.array([2, 0])]",
+        "np.zeros(np.array([2, 1]))",
+        "np.split(np.arange(4), np.array([2]))",
+        "np.delete([1, 2, 3], np.array([1]))",
+        "np.pad([1], np.array([1, 2]))",
+        "np.random.default_rng(0).permutation(np.arange(5))",
+    ],
+)
+def test_whole_numbers_give_what_they_give_on_a_desk(ask, expression):
+    wanted = np.asarray(eval(expression)).tolist()
+    line = f"got = np.asarray({expression}).tolist(); assert got == {wanted}, got"
+    assert ask(run="neuron", code=f"import numpy as np; {line}")["error"] == ""
+    code = NEURON.solution.replace("weight = slope", f"{line}; weight = slope")
+    assert ask(check="neuron", code=code)["points"] == 5
+
+
+@pytest.mark.parametrize(
+    ("line", "doubt"),
+    [
+        ("assert np.array([2000.0]).astype(int) ** 3 == 8e9", "32 bits"),
+        ("import sys; assert sys.maxsize > 1e12", "32 bits"),
+        ("np.seterr(all='raise'); np.exp(1000)", "cannot notice an overflow"),
+        ("with np.errstate(over='raise'): np.exp(1000)", "cannot notice an overflow"),
+        ("with np.errstate(over='ignore'): np.exp(1000)", ""),
+        ('f"{len("a")}"', "newer Python"),
+        ("f\"{'\\n'.join([])}\"", "newer Python"),
+        ("type Load = float", "newer Python"),
+        ("f\"{len('a'):>{2}}\\n\"; f'''{len('a')}'''", ""),
+    ],
+)
+def test_a_score_that_a_desk_may_not_give_is_not_final(ask, line, doubt):
+    code = NEURON.solution.replace("weight = slope", f"{line}\n    weight = slope")
+    report = ask(check="neuron", code=code)
+    assert report["final"] == (not doubt)
+    assert doubt in "".join(report["doubts"])
+
+
+def test_a_run_that_changes_the_library_leaves_the_next_score_alone(ask):
+    change = "from nnmech import nn, reference\nreference.RANGES.clear()\n"
+    change += "nn.activations.ACTIVATIONS.clear()"
+    assert ask(run="neuron", code=change)["error"] == ""
+    for exercise in find_exercises(ids=["parameter_count", "physics_feature"]):
+        report = ask(check=exercise.id, code=exercise.solution)
         assert report["points"] == report["possible"]
 
 

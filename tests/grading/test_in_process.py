@@ -6,6 +6,7 @@ import signal
 import sys
 from _thread import interrupt_main
 from contextlib import closing
+from dataclasses import replace
 from threading import Event, Thread
 from zipfile import ZipFile
 
@@ -13,6 +14,7 @@ import numpy as np
 import pytest
 
 from nnmech.grading.browser.checking import check
+from nnmech.grading.browser.differences import MAY_LOWER
 from nnmech.grading.browser.files import find_answers
 from nnmech.grading.browser.running import run
 from nnmech.grading.checking.proxy import as_files
@@ -132,9 +134,35 @@ def test_a_slip_has_the_effect_that_it_has_in_the_sandbox_and_no_other(
     before = state()
     code = NEURON.solution.replace("weight = slope", f"{slip}\n    weight = slope")
     code = code.replace("return np.tanh", "place_step(1, 1)\n    return np.tanh")
-    assert in_process(NEURON, code) == in_sandbox(NEURON, code)
+    report = in_process(NEURON, code)
+    doubts = tuple(doubt for doubt in report.doubts if doubt not in MAY_LOWER)
+    assert replace(report, doubts=doubts) == in_sandbox(NEURON, code)
     assert state() == before
     assert in_process(NEURON, NEURON.solution).total == 5
+
+
+@pytest.mark.parametrize("button", ["Run", "Check"])
+@pytest.mark.parametrize(
+    ("change", "intact"),
+    [
+        ("reference.RANGES.clear()", "len(reference.RANGES) == 4"),
+        ("nn.activations.ACTIVATIONS.clear()", "nn.activations.ACTIVATIONS"),
+        ("nn.network.as_table = None", "nn.network.as_table"),
+        ("itertools.pairwise = None", "itertools.pairwise"),
+        ("colorsys.ONE_THIRD = 0", "colorsys.ONE_THIRD"),
+        ("os.environ['UNITS'] = 'in'", "'UNITS' not in os.environ"),
+    ],
+)
+def test_what_one_go_changes_is_gone_by_the_next(button, change, intact):
+    def after(line):
+        head = "import colorsys, itertools, os; from nnmech import nn, reference"
+        return NEURON.solution.replace("weight = s", f"{head}; {line}; weight = s")
+
+    if button == "Run":
+        assert not run(NEURON, after(change), Limits(), len).error
+    else:
+        assert in_process(NEURON, after(change)).total == 5
+    assert in_process(NEURON, after(f"assert {intact}")).total == 5
 
 
 def test_time_that_runs_out_among_calls_back_costs_only_that_check(handout, ticking):
@@ -171,6 +199,21 @@ def test_a_file_is_loaded_however_it_was_saved(name, encoding):
     data = NEURON.solution.replace("\n", "\r\n").encode(encoding)
     found = find_answers([(name, data)], [NEURON, SOFTMAX])
     assert found == ({"neuron": NEURON.solution}, [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gbk"])
+def test_letters_are_loaded_whole_or_their_loss_is_named(encoding):
+    code = f"# 激活函数 é\n{NEURON.solution}"
+    answers, notes = find_answers([("neuron.py", code.encode(encoding))], [NEURON])
+    if encoding == "gbk":
+        assert "neuron.py is not saved as UTF-8" in notes[0]
+    else:
+        assert (answers, notes) == ({"neuron": code}, [])
+
+
+def test_a_pasted_byte_order_mark_does_no_harm():
+    assert in_process(NEURON, f"\ufeff{NEURON.solution}").total == 5
+    assert not run(NEURON, f"\ufeff{NEURON.solution}", Limits(), len).error
 
 
 def test_each_file_that_is_not_loaded_is_named():

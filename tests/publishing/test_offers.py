@@ -45,6 +45,20 @@ def test_the_pdf_is_linked_while_it_is_there(project):
     assert "PDF" not in project.read("index.html")
 
 
+def test_what_is_no_longer_offered_leaves_the_site(project):
+    offer = 'Path("a.csv").touch()\n```\n\n{made}`a.csv`\n\n```{code-cell}\n'
+    page = "book/chapters/count.md"
+    project.edit(page, "print(", f"from pathlib import Path\n{offer}print(")
+    project.edit(page, ".touch()", '.write_text("1")')
+    assert project.build() == 0, project.console
+    downloads = project.root / "out/downloads"
+    assert project.read("downloads/a.csv") == "1"
+    (downloads / "nnmech-0.0.1-py3-none-any.whl").touch()
+    project.edit(page, "{made}`a.csv`", "")
+    assert project.build() == 0, project.console
+    assert not [*downloads.glob("a.csv*"), *downloads.glob("*0.0.1*")]
+
+
 def test_the_book_without_solutions_ships_none_and_still_checks(project, tmp_path):
     (neuron,) = find_exercises(ids=["neuron"])
     shutil.copytree(neuron.folder, project.root / "exercises/neuron")

@@ -4,6 +4,7 @@ import io
 import json
 import re
 import tokenize
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from typing import Any
 
 _COLAB = "# Commented out IPython magic to ensure Python compatibility."
@@ -48,11 +49,18 @@ def _as_in_colab(text: str) -> str:
     return before + marker + _COLAB_LINE.sub("", after)
 
 
-def _decode(data: bytes) -> str:
+def is_read_whole(data: bytes) -> bool:
+    """Whether `read_code` has to leave out none of a file's bytes."""
+    return _decode(data, "replace") == _decode(data)
+
+
+def _decode(data: bytes, errors: str = "ignore") -> str:
     """By Python's rule. Stray bytes can only be in the comments of code that ran."""
+    if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        return data.decode("utf-16", errors)
     header = io.BytesIO(data[:1000].decode("utf-8", "ignore").encode())
     try:
         encoding, _ = tokenize.detect_encoding(header.readline)
-        return data.decode(encoding, "ignore").replace("\0", "")
+        return data.decode(encoding, errors).replace("\0", "")
     except (SyntaxError, LookupError) as error:
         raise ValueError(str(error)) from None

@@ -4,28 +4,26 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
+from nnmech.grading.browser.differences import MAY_LOWER, doubts_in_the_page
+from nnmech.grading.browser.files import as_upload
+from nnmech.grading.browser.modules import changes_undone
 from nnmech.grading.browser.workers import InProcessWorkers, Watchdog
 from nnmech.grading.checking.oracle import HANDOUT_SEED
-from nnmech.grading.checking.proxy import as_files
 from nnmech.grading.checking.scoring import with_scorer
 from nnmech.grading.exercise import Exercise
 from nnmech.grading.results import NEEDS_A_LOOK, Report
 from nnmech.grading.sandbox.limits import Limits
-from nnmech.grading.worker.script import needs_ipython
-from nnmech.grading.worker.supervision import OutOfTime
+from nnmech.grading.uploads import read_work
 
 
 def check(exercise: Exercise, code: str, limits: Limits, watchdog: Watchdog) -> Report:
     name = f"{exercise.id}.py"
-    with closing(InProcessWorkers(limits, watchdog)) as workers:
+    work = read_work([as_upload(name, code.encode(errors="replace"))])
+    with changes_undone(), closing(InProcessWorkers(limits, watchdog)) as workers:
         report = with_scorer(
-            [exercise], HANDOUT_SEED, workers, lambda s: s.score(as_files(name, code))
+            [exercise], HANDOUT_SEED, workers, lambda scorer: scorer.score_work(work)
         )
-    doubts = report.doubts
-    if needs_ipython(name, name, code):
-        doubts += ("Lines that begin with % or ! work only in a local install.",)
-    if any(OutOfTime.__name__ in one.error for one in report.exercises[0].checks):
-        doubts += ("If the code is only slow, a local install may finish it in time.",)
+    doubts = (*report.doubts, *doubts_in_the_page(name, work.code, *report.exercises))
     notes = filter(None, (*report.notes, exercise.beyond_the_checks))
     return replace(report, notes=tuple(notes), doubts=doubts)
 
@@ -36,7 +34,7 @@ def for_the_page(report: Report) -> dict[str, Any]:
     return {
         "points": result.points,
         "possible": result.possible,
-        "final": report.status != NEEDS_A_LOOK,
+        "final": report.status != NEEDS_A_LOOK and MAY_LOWER.isdisjoint(report.doubts),
         "untouched": result.untouched,
         "checks": [
             {"title": one.title, "outcome": one.outcome, "details": one.details}

@@ -4,22 +4,33 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from itertools import count, starmap
 from pathlib import PurePosixPath
 
 from nnmech.grading.exercise import Exercise
 from nnmech.grading.listing import Upload
-from nnmech.grading.uploads import read_work
+from nnmech.grading.sources import is_read_whole
+from nnmech.grading.uploads import open_zips, read_work
+
+
+def as_upload(name: str, data: bytes) -> Upload:
+    return Upload(PurePosixPath(name), len(data), partial(bytes, data))
 
 
 def find_answers(
     files: Iterable[tuple[str, bytes]], exercises: Sequence[Exercise]
 ) -> tuple[dict[str, str], list[str]]:
     """The code for each exercise among scripts and zips, and what was left out."""
-    work = read_work(
-        Upload(PurePosixPath(name), len(data), partial(bytes, data))
-        for name, data in files
-    )
-    notes = [*work.notes]
+    notes: list[str] = []
+    uploads = list(open_zips(starmap(as_upload, files), notes, count(1)))
+    work = read_work(uploads)
+    notes += work.notes
+    notes += [
+        f"{upload.path} is not saved as UTF-8, so letters such as é or 激 are lost or "
+        "changed. Save it so, and load it again."
+        for upload in uploads
+        if str(upload.path) in work.files and not is_read_whole(upload.read())
+    ]
     notes += [f"{name} is not a Python file." for name in {*work.documents, *work.data}]
     rivals = defaultdict[str, dict[str, str]](dict)
     for name, cells in work.files.items():

@@ -2,8 +2,10 @@
 
 import json
 import signal
+import sys
 from base64 import b64decode
 from collections.abc import Callable
+from importlib import import_module
 
 from nnmech.grading.browser.checking import check, for_the_page
 from nnmech.grading.browser.files import find_answers
@@ -22,6 +24,9 @@ def prepare() -> None:
     # The page interrupts all the time, so that a timer can look at its clock.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     shared_namespaces()
+    # Each check imports the library anew, and should not compile it anew.
+    sys.dont_write_bytecode = False
+    import_module("nnmech.reference")
 
 
 def respond(request: str, show: Callable[[str], object], watchdog: Watchdog) -> str:

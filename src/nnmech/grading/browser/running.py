@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from types import ModuleType
 
 from nnmech.files import write_atomically
+from nnmech.grading.browser.modules import changes_undone
 from nnmech.grading.browser.surroundings import Surroundings
 from nnmech.grading.exercise import Exercise
 from nnmech.grading.sandbox.endings import Ending
@@ -40,13 +41,13 @@ def run(
     exercise: Exercise, code: str, limits: Limits, show: Callable[[str], object]
 ) -> Failure:
     """Run `code` beside the exercise's files. The error is empty if there was none."""
-    name = f"{exercise.id}.py"
+    name, code = f"{exercise.id}.py", code.removeprefix("\ufeff")
     with TemporaryDirectory(prefix="nnmech-") as scratch:
         folder = Path(scratch).resolve()
         files = exercise.given_beside([name]) | {name: code.encode(errors="replace")}
         for path, content in files.items():
             write_atomically(folder / path, content)
-        with closing(Surroundings(folder)) as surroundings:
+        with changes_undone(), closing(Surroundings(folder)) as surroundings:
             output = _Output(show, limits.printed)
             return surroundings.run(lambda: _as_main(name, code, limits, output))
 

@@ -18,13 +18,17 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
+from nnmech.grading.browser.integers import replacements
+from nnmech.grading.browser.modules import OwnLibrary
+
 T = TypeVar("T")
 
-#: Modules that both sides use. The classes of `nnmech` among their members count too.
+#: Modules that both sides use.
 _SHARED = (
     *("builtins", "glob", "math", "os.path", "random", "sys", "warnings"),
     *("numpy", "numpy.linalg", "numpy.random"),
-    *("nnmech.mechanics.beam", "nnmech.nn", "nnmech.reference"),
 )
 _ABSENT = object()
 
@@ -45,7 +49,7 @@ class Surroundings:
     def __init__(self, folder: Path) -> None:
         self._folder, self._context = folder, Context()
         self._modules = dict(sys.modules)
-        self._owners = shared_namespaces()
+        self._owners, self._library = shared_namespaces(), OwnLibrary()
         #: What the side that is not running would have in place of what is there.
         self._other = _Settings(folder, signal.SIG_IGN, sys.getrecursionlimit())
         self._changes: list[tuple[object, str, object]] = [
@@ -57,6 +61,7 @@ class Surroundings:
                 (warnings, "filters"),
             )
         ]
+        self._changes += [(np, *replacement) for replacement in replacements().items()]
 
     def run(self, function: Callable[[], T]) -> T:
         """Call something on the student's side."""
@@ -77,11 +82,17 @@ class Surroundings:
             self._enter()
 
     def close(self) -> None:
-        """Forget the student's own modules, and bring back any that they hid."""
+        """Forget the student's modules, and bring back any that they hid.
+
+        Those of Python's own that nothing else had loaded count as the student's.
+        """
         for name, module in list(sys.modules.items()):
             if module is not (before := self._modules.get(name)):
                 file = getattr(module, "__file__", None)
-                if file and Path(file).is_relative_to(self._folder):
+                package = name.partition(".")[0]
+                standard = package in sys.stdlib_module_names
+                standard &= package not in self._modules
+                if file and (standard or Path(file).is_relative_to(self._folder)):
                     del sys.modules[name]
                     sys.modules.update({name: before} if before else {})
 
@@ -89,10 +100,12 @@ class Surroundings:
         self._ours = [dict(vars(owner)) for owner in self._owners]
         for change in self._changes:
             _put(*change)
+        self._library.swap()
         self._other = _switch_to(self._other)
 
     def _leave(self) -> None:
         self._other = _switch_to(self._other)
+        self._library.swap()
         self._changes = []
         for owner, ours in zip(self._owners, self._ours, strict=True):
             theirs = vars(owner)
@@ -111,15 +124,8 @@ class Surroundings:
 
 def shared_namespaces() -> list[object]:
     """The modules and classes whose attributes each side has for itself."""
-    modules = [import_module(name) for name in _SHARED]
-    classes = {
-        member
-        for module in modules
-        for member in vars(module).values()
-        if isinstance(member, type) and member.__module__.startswith("nnmech.")
-    }
     # A worker watches the last two for what an answer looks up.
-    return [*modules, *classes, Path, type(os.environ)]
+    return [*map(import_module, _SHARED), Path, type(os.environ)]
 
 
 def _put(owner: object, name: str, value: object) -> None:

@@ -31,7 +31,7 @@ function reportView(report) {
     const mark = element("strong", "mark", OUTCOMES[outcome]);
     return element("li", outcome, mark, " ", withCode(title), detailsView(details));
   });
-  const why = report.final ? [] : ["This score is not final: a local install may give more."];
+  const why = report.final ? [] : ["This score is not final: a local install may give another."];
   return [
     report.untouched ? "" : element("ol", "checks", ...checks),
     ...notesView([...why, ...report.doubts, ...report.notes]),

@@ -28,6 +28,10 @@ function remember(key, value) {
   }
 }
 
+addEventListener("beforeunload", (event) => {
+  if ([...unsaved.keys()].some((key) => key.startsWith("answer."))) event.preventDefault();
+});
+
 // Calls `update` when another tab may have changed what is saved.
 function onChangeElsewhere(update) {
   addEventListener("storage", update);
