@@ -10,6 +10,11 @@
   // 16-16 and 激活 are two tokens that must stand side by side.
   const TOKEN =
     /\p{Script=Han}|\d{1,3}(?:,\d{3})+(?!\d)|\d+(?:\.\d+)?|(?:(?!\p{Script=Han})\p{L})+/gu;
+  const GREEK = new Map(
+    "αalpha βbeta γgamma δdelta εepsilon ηeta θtheta λlambda μmu νnu ρrho σsigma τtau ωomega"
+      .split(" ")
+      .map((pair) => [pair[0], pair.slice(1)]),
+  );
   const stemmer = new Stemmer();
   const forms = new Map();
 
@@ -17,7 +22,8 @@
     return Array.from(text.matchAll(TOKEN), ({ 0: written, index: start }) => {
       if (!forms.has(written)) {
         const word = written.normalize("NFKD").toLowerCase().replace(/[,\p{M}]/gu, "");
-        const british = word.replace(/(?<=...[iy])z(?=[aei])/, "s");
+        const spelt = GREEK.get(word) ?? word;
+        const british = spelt.replace(/(?<=...[iy])z(?=[aei])/, "s");
         forms.set(written, { word: british, stem: stemmer.stemWord(british) });
       }
       return { form: forms.get(written), start, end: start + written.length };
@@ -76,8 +82,8 @@
     return { score: passage.title.startsWith("Exercise:") ? 0.6 * score : score, spans };
   }
 
-  // The passages that hold every part of the query, best first.
-  function search(query) {
+  // The passages that hold every part of the query, or if not `every` any, best first.
+  function search(query, every = true) {
     const all = query.split(/\s+/).filter((part) => tokens(part).length);
     const telling = all.filter((part) => !stopwords.has(part.toLowerCase()));
     const parts = telling.length ? telling : all;
@@ -95,7 +101,35 @@
         hits[n].parts += parts.includes(part);
       });
     }
-    return hits.filter((hit) => hit.parts === parts.length).sort((a, b) => b.score - a.score);
+    const least = every ? parts.length : 1;
+    const found = hits.filter((hit) => hit.parts >= least);
+    return found.sort((a, b) => b.parts - a.parts || b.score - a.score);
+  }
+
+  // For "chapter 7" its sections, and for "exercise 7" its exercises.
+  function byNumber(query) {
+    const [, kind, number] = query.toLowerCase().match(/^(chapter|exercise) *(\d+)$/) ?? [];
+    return passages
+      .filter(({ page }) => kind && page.startsWith(`${number}. `))
+      .filter(({ title }) => kind === "chapter" || title.startsWith("Exercise:"))
+      .map((passage) => ({ passage, spans: [] }));
+  }
+
+  // The hits of the first way of reading the query that has any, and how to name that.
+  function firstReading(query) {
+    const [joined, apart] = ["", " "].map((between) => query.replace(/[\s-]+/g, between));
+    const inWords = /^[\p{L}\s-]+$/u.test(query);
+    const readings = [
+      [() => byNumber(query), `“${query}”`],
+      [() => search(query), `“${query}”`],
+      [() => (inWords ? search(joined) : []), `“${joined}”`],
+      [() => (inWords ? search(apart, false) : []), `some of the words in “${query}”`],
+    ];
+    for (const [find, name] of readings) {
+      const hits = find();
+      if (hits.length) return [hits, name];
+    }
+    return [[], `“${query}”`];
   }
 
   function element(tag, properties, ...children) {
@@ -167,7 +201,7 @@
 
   function show() {
     const query = field.value.trim();
-    const hits = search(query);
+    const [hits, reading] = firstReading(query);
     // The chapters are in English, so a Chinese term leads to them by the glossary.
     const terms = hits.filter((hit) => hit.passage.group === "Glossary");
     const chinese = (hit) => hit.passage.title.split(" · ")[1];
@@ -182,7 +216,7 @@
     const groups = GROUPS.map((name) => [name, hits.filter((h) => h.passage.group === name)]);
     results.replaceChildren(...groups.filter(([, own]) => own.length).map((g) => group(...g)));
     const count = `${hits.length} ${hits.length === 1 ? "result" : "results"}`;
-    const asked = `“${query}”${english ? ` and “${english}”` : ""}`;
+    const asked = `${reading}${english ? ` and “${english}”` : ""}`;
     const none = `Nothing in the book has ${asked}. Try fewer words, or the start of one.`;
     status.textContent = !query ? "" : hits.length ? `${count} for ${asked}.` : none;
   }

@@ -21,10 +21,11 @@ def falls_with_height(model, load, length, width):
 
 
 if __name__ == "__main__":
-    import matplotlib.pyplot as plt
-
     relu, beam = reference.run(activation="relu").predict, (10, 450, 30)
     print("Does the stress fall all the way?", falls_with_height(relu, *beam))
     heights, stresses = sweep_height(relu, *beam)
+
+    import matplotlib.pyplot as plt
+
     # Plot the stresses against the heights here, and label the axes.
     plt.show()

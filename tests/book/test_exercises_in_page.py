@@ -135,10 +135,21 @@ def test_stop_ends_a_run_whose_output_came_as_it_ran(at_work):
     at_work.editor.fill("while True:\n    print('epoch')")
     at_work.button("Run").press("Enter")
     expect(at_work.result).to_contain_text("The rest is left out", timeout=120_000)
+    assert at_work.result.locator("pre").evaluate("p => p.childNodes.length") < 2000
     at_work.button("Stop").press("Enter")
     assert at_work.wait() == "Stopped."
     expect(at_work.button("Run")).to_be_focused()
     assert at_work.press("Check", NEURON.solution).startswith("Score: 5 of 5")
+
+
+def test_reset_during_a_run_and_a_recursion_that_breaks_python(at_work):
+    at_work.editor.fill("while True: pass")
+    at_work.button("Run").click()
+    at_work.tab.once("dialog", lambda question: question.accept())
+    assert at_work.press("Reset") == "The starter is back."
+    code = "from functools import cache\n@cache\ndef f(n): return f(n + 1)\nf(0)"
+    said = at_work.press("Run", code) + at_work.result.inner_text()
+    assert "keeps calling itself" in said
 
 
 def test_a_loop_that_catches_its_interruption_is_stopped_too(reader):
@@ -184,9 +195,15 @@ def test_an_answer_survives_a_reload_and_reset_asks_first(reader):
 
 
 def test_a_browser_that_will_not_save_says_so(reader):
-    reader.tab.evaluate("() => { Storage.prototype.setItem = () => { throw 0 } }")
+    reader.tab.evaluate("""() => {
+      for (let size = 2 ** 23; size >= 1; size /= 2) {
+        try { localStorage.setItem(size, "x".repeat(size)) } catch {}
+      }
+    }""")
     reader.editor.fill("x = 1")
     expect(reader.tab.get_by_role("alert")).to_contain_text("will not save your")
+    notice, check = reader.tab.get_by_role("alert"), reader.button("Check")
+    assert abs(notice.bounding_box()["y"] - check.bounding_box()["y"]) < 100
     reader.editor.click()
     with reader.tab.expect_event("dialog") as asked:
         reader.tab.close(run_before_unload=True)

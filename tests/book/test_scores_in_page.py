@@ -73,6 +73,7 @@ def test_right_answers_of_other_styles_pass_unless_they_need_an_install(exercise
         "np.ones(2, int) * 210_000 * 210_000",
         "np.concatenate([[1], [2000]]) ** 3",
         "np.power(2000, 3)",
+        "np.issubdtype(np.random.default_rng(0).integers(2, size=1).dtype, int)",
         "np.prod([210_000, 22, 15**3])",
         "np.dot([60_000, 1], [60_000, 1])",
         "np.array([2000], np.int32) ** 3",
@@ -110,6 +111,8 @@ def test_whole_numbers_give_what_they_give_on_a_desk(ask, expression):
         ("with np.errstate(over='ignore'): np.exp(1000)", ""),
         ('f"{len("a")}"', "newer Python"),
         ("f\"{'\\n'.join([])}\"", "newer Python"),
+        ("from itertools import batched", "newer Python"),
+        ("assert np.arange(2).dtype == int", "32 bits"),
         ("type Load = float", "newer Python"),
         ("f\"{len('a'):>{2}}\\n\"; f'''{len('a')}'''", ""),
     ],
@@ -138,6 +141,10 @@ def test_each_module_of_the_library_works_or_is_said_to_need_an_install(ask):
     assert {"nnmech.nn", "nnmech.reference", "nnmech.mechanics.beam"} <= working
     for name in set(names) - working:
         assert "only in a local install" in failures[name]["hint"], failures[name]
+    assert (
+        "`nnmech.mechanics.cantilever`"
+        in failures["nnmech.mechanics.cantilever"]["hint"]
+    )
 
 
 def test_the_site_holds_no_solution_for_python_and_at_most_25_mb(book_with_python):

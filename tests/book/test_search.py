@@ -66,6 +66,27 @@ def test_chapters_come_first_and_every_kind_of_hit_lands_on_its_entry(tab, searc
         tab.wait_for_function(IN_VIEW)
 
 
+@pytest.mark.parametrize(
+    ("query", "chapter", "said"),
+    [
+        ("back propagation", "06-learning", "for “backpropagation”"),
+        ("early stoping", "07-training", "for some of the words"),
+        ("chapter 7", "07-training", "for “chapter 7”"),
+        ("Exercise 3", "03-why-activations", "for “Exercise 3”"),
+    ],
+)
+def test_a_query_is_read_in_other_ways_and_says_which(
+    tab, search, query, chapter, said
+):
+    link = search(query).first.locator("a")
+    assert f"chapters/{chapter}.html" in link.get_attribute("href")
+    expect(tab.get_by_role("status")).to_contain_text(said)
+
+
+def test_a_greek_letter_is_found_by_its_name(search):
+    assert search("sigma").all_inner_texts() == search("σ").all_inner_texts() != []
+
+
 def test_a_number_is_not_found_inside_another(search):
     assert search("470548").count() == 0
     assert search("0.470548").count() > 0

@@ -182,6 +182,8 @@ def test_time_that_runs_out_among_calls_back_costs_only_that_check(handout, tick
         ("print(1)\nraise SystemExit", "1\n", ""),
         ("print(1)\ndef f(:", "", "twice.py, line 2: def f(:\nSyntaxError"),
         ("while True: pass", "", "twice.py, line 1: while True: pass\nOutOfTime"),
+        ("import sys; sys.stdout.reconfigure(encoding='utf-8'); print('σ')", "σ\n", ""),
+        ("import sys; sys.stdout.buffer.write(b'1')", "1", ""),
         ("input()", "", "twice.py, line 1: input()\nEOFError"),
     ],
 )
@@ -209,6 +211,36 @@ def test_letters_are_loaded_whole_or_their_loss_is_named(encoding):
         assert "neuron.py is not saved as UTF-8" in notes[0]
     else:
         assert (answers, notes) == ({"neuron": code}, [])
+
+
+@pytest.mark.parametrize(
+    ("code", "hint"),
+    [
+        ("%matplotlib inline", "only in a local install"),
+        ("input()", "Write the value in the code"),
+        ("x =\N{NO-BREAK SPACE}1", "Type that line again"),
+        ("x = \N{MINUS SIGN}1", "Type that line again"),
+    ],
+)
+def test_the_hint_of_a_run(code, hint):
+    assert hint in run(NEURON, code, Limits(), len).hint
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "answers", "note"),
+    [
+        ("neuron.py", NEURON.starter, {}, "still the starter: neuron.py"),
+        ("neuron.py", NEURON.skeleton, {}, "still the starter: neuron.py"),
+        ("neuron.py", "\n", {}, "has no function"),
+        ("neuron.py", SOFTMAX.solution, {"stable_softmax": SOFTMAX.solution}, ""),
+        ("neuron.txt", NEURON.solution, {"neuron": NEURON.solution}, ""),
+    ],
+    ids=["starter", "skeleton", "empty", "misnamed", "text"],
+)
+def test_only_an_answer_is_loaded_as_one(name, code, answers, note):
+    found, notes = find_answers([(name, code.encode())], [NEURON, SOFTMAX])
+    assert found == answers
+    assert note in notes[0] if note else not notes
 
 
 def test_a_pasted_byte_order_mark_does_no_harm():

@@ -22,7 +22,7 @@ TEXT = {"", ".txt", ".json", ".md"}
 #: What cannot hold an answer.
 DATA = {
     *(".csv", ".tsv", ".dat", ".xlsx", ".npy", ".npz", ".mat", ".h5", ".pkl"),
-    *(".joblib", ".toml", ".yml", ".yaml", ".ini", ".cfg", ".lock", ".log"),
+    *(".joblib", ".toml", ".yml", ".yaml", ".ini", ".cfg", ".lock", ".log", ".nnm"),
 }
 _DOCUMENTS = {
     *(".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages", ".tex", ".html", ".htm"),

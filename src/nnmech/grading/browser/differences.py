@@ -10,10 +10,11 @@ from nnmech.grading.results import ExerciseResult
 from nnmech.grading.worker.script import needs_ipython
 from nnmech.grading.worker.supervision import OutOfTime
 
+NO_MAGICS = "Lines that begin with % or ! work only in a local install."
 #: What `integers` cannot widen, and what NumPy says when the two sizes meet.
 _NARROW = re.compile(
     r"\.astype\(\s*[\"']?(int|np\.int_)\b|np\.[rc]_\[|random\.randint\("
-    r"|\bmaxsize\b(?!=)|iinfo\((int|np\.int_)\)"
+    r"|\bmaxsize\b(?!=)|iinfo\((int|np\.int_)\)|dtype *[!=]= *[\"']?int\b"
     r"|to dtype\('int32'\)|bounds for int32|convert to C long"
 )
 _TRAPS = re.compile(
@@ -29,15 +30,22 @@ _NEW_SYNTAX = (
     "read an f-string with its own quote or a backslash between the braces, type "
     "parameters, a t-string, or several errors after except without brackets."
 )
+_NEWER_NAMES = re.compile(
+    r"\b(itertools|math|np|numpy)(\.| import .*\b)(batched|sumprod|fma|matvec|vecmat)\b"
+)
+_NEW_FUNCTIONS = (
+    "The page has a newer Python and NumPy than your instructor may have. Do without "
+    "batched, sumprod, fma, matvec and vecmat."
+)
 #: The doubts that hold even if every check passes.
-MAY_LOWER = frozenset({_NO_TRAPS, _NEW_SYNTAX})
+MAY_LOWER = frozenset({_NO_TRAPS, _NEW_SYNTAX, _NEW_FUNCTIONS})
 
 
 def doubts_in_the_page(name: str, code: str, result: ExerciseResult) -> Iterator[str]:
     errors = [one.error for one in result.checks if one.outcome == "failed"]
     statements = re.sub(r"(?m)^\s*#.*", "", code)
     if needs_ipython(name, name, code):
-        yield "Lines that begin with % or ! work only in a local install."
+        yield NO_MAGICS
     if any(OutOfTime.__name__ in error for error in errors):
         yield "If the code is only slow, a local install may finish it in time."
     if not result.started:
@@ -47,10 +55,14 @@ def doubts_in_the_page(name: str, code: str, result: ExerciseResult) -> Iterator
             "In the page some whole numbers, such as sys.maxsize and those from "
             "astype(int), have 32 bits and end at two thousand million. Floats do not."
         )
+    if errors and re.search("longdouble|float128", statements):
+        yield "In the page, NumPy's longdouble is not the same as on most computers."
     if _TRAPS.search(statements):
         yield _NO_TRAPS
     if _is_newer_python(code):
         yield _NEW_SYNTAX
+    if _NEWER_NAMES.search(statements):
+        yield _NEW_FUNCTIONS
 
 
 def _is_newer_python(code: str) -> bool:

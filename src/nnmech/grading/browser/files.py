@@ -31,7 +31,9 @@ def find_answers(
         for upload in uploads
         if str(upload.path) in work.files and not is_read_whole(upload.read())
     ]
-    notes += [f"{name} is not a Python file." for name in {*work.documents, *work.data}]
+    unread = {*work.documents, *work.data} - work.files.keys()
+    notes += [f"{name} is not a Python file." for name in unread]
+    starters = []
     rivals = defaultdict[str, dict[str, str]](dict)
     for name, cells in work.files.items():
         if name in cells:
@@ -39,9 +41,14 @@ def find_answers(
             if not (answered := _answered(name, code, exercises)):
                 notes.append(f"{name} has no function that an exercise asks for.")
             for exercise in answered:
-                rivals[exercise.id].setdefault(code, name)
+                if _body(code) == _body(exercise.starter):
+                    starters.append(name)
+                else:
+                    rivals[exercise.id].setdefault(code, name)
         elif _is_whole_notebook(name, cells):
             notes.append(f"{name} is a notebook. Copy your answer out of its cells.")
+    if starters:
+        notes.append(f"Left out, as still the starter: {', '.join(starters)}.")
     answers = {}
     for exercise_id, versions in rivals.items():
         if len(versions) == 1:
@@ -53,11 +60,17 @@ def find_answers(
 
 
 def _answered(name: str, code: str, exercises: Sequence[Exercise]) -> list[Exercise]:
-    """By the file's name or, if that is no exercise's, by what the file defines."""
+    """By what the file defines, and by its name where that leaves a choice."""
     stem = PurePosixPath(name).stem
     defined = set(re.findall(r"^(?:def|class) +(\w+)", code, re.MULTILINE))
-    named = [one for one in exercises if one.id == stem]
-    return named or [one for one in exercises if defined & one.functions.keys()]
+    fitting = [one for one in exercises if defined & one.functions.keys()]
+    candidates = fitting or (exercises if code.strip() else [])
+    return [one for one in candidates if one.id == stem] or fitting
+
+
+def _body(code: str) -> str:
+    """Without the statement, which a starter on the disk has at its top."""
+    return re.sub(r"\A(#.*\n|\n)*", "", code).rstrip()
 
 
 def _is_whole_notebook(name: str, cells: Mapping[str, str]) -> bool:

@@ -8,8 +8,10 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import ModuleType
+from typing import Any
 
 from nnmech.files import write_atomically
+from nnmech.grading.browser.differences import NO_MAGICS
 from nnmech.grading.browser.modules import changes_undone
 from nnmech.grading.browser.surroundings import Surroundings
 from nnmech.grading.exercise import Exercise
@@ -20,21 +22,33 @@ from nnmech.grading.worker.supervision import CpuTimer, OutOfTime
 
 #: A run is at full size, and may be on a phone.
 RUN_LIMITS = Limits(seconds=120, printed=50_000)
+#: Where the hint for a check would not fit.
+_HINTS: dict[type, str] = {
+    OutOfTime: Ending.TIME.value,
+    EOFError: "Nobody can type into a run in the page. Write the value in the code.",
+    SystemExit: "",
+}
 
 
-class _Output(io.TextIOBase):
+class _Output(io.RawIOBase):
     """Passes on what is printed as it comes, up to a limit that spares the page."""
+
+    name = "<stdout>"
 
     def __init__(self, show: Callable[[str], object], limit: int) -> None:
         self._show, self._left = show, limit
 
-    def write(self, text: str) -> int:
-        if text and self._left >= 0:
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        if data and self._left >= 0:
+            text = bytes(data).decode(errors="replace")
             self._show(text[: self._left])
             self._left -= len(text)
             if self._left < 0:
                 self._show("\n… The rest is left out.\n")
-        return len(text)
+        return len(data)
 
 
 def run(
@@ -54,7 +68,8 @@ def run(
 
 def _as_main(name: str, code: str, limits: Limits, output: _Output) -> Failure:
     linecache.cache[name] = (len(code), None, code.split("\n"), name)
-    sys.stdin, sys.stdout, sys.stderr = io.StringIO(), output, output
+    stream = io.TextIOWrapper(output, "utf-8", "replace", "\n", write_through=True)
+    sys.stdin, sys.stdout, sys.stderr = io.StringIO(), stream, stream
     sys.argv[:] = [name]
     sys.path.insert(0, str(Path.cwd()))
     sys.modules["__main__"] = main = ModuleType("__main__")
@@ -62,13 +77,14 @@ def _as_main(name: str, code: str, limits: Limits, output: _Output) -> Failure:
     try:
         compiled = compile(code, name, "exec")
     except SyntaxError as error:
-        return syntax_failure(error, name, error.lineno or 1, code)
+        failure = syntax_failure(error, name, error.lineno or 1, code)
+        magic = (error.text or "").lstrip().startswith(("%", "!"))
+        return failure._replace(hint=NO_MAGICS) if magic else failure
     try:
         with CpuTimer(limits).running():
             exec(compiled, vars(main))
-    except OutOfTime as error:
-        return diagnose(error, [name])._replace(hint=Ending.TIME.value)
     except BaseException as error:
         if not (isinstance(error, SystemExit) and not error.code):
-            return diagnose(error, [name])
+            failure = diagnose(error, [name])
+            return failure._replace(hint=_HINTS.get(type(error), failure.hint))
     return Failure("")

@@ -5,6 +5,7 @@ the checks expect, and every later score. It is no protection: in a web page, st
 can deceive only themselves.
 """
 
+import builtins
 import os
 import signal
 import sys
@@ -18,9 +19,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
-
-from nnmech.grading.browser.integers import replacements
+from nnmech.grading.browser.integers import importer
 from nnmech.grading.browser.modules import OwnLibrary
 
 T = TypeVar("T")
@@ -61,7 +60,7 @@ class Surroundings:
                 (warnings, "filters"),
             )
         ]
-        self._changes += [(np, *replacement) for replacement in replacements().items()]
+        self._changes.append((builtins, "__import__", importer()))
 
     def run(self, function: Callable[[], T]) -> T:
         """Call something on the student's side."""

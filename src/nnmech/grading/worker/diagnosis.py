@@ -116,6 +116,11 @@ def syntax_failure(error: SyntaxError, place: str, line: int, text: str) -> Fail
     hint = "Python cannot read this. Look at that line, and at the one before it."
     if isinstance(error, IndentationError) or "outside function" in error.msg:
         hint = "Check the indentation: every line must line up with its own block."
+    elif re.match("invalid (non-printable )?character", error.msg):
+        hint = (
+            "Text that was pasted may hold look-alikes of spaces, quotes and minus "
+            "signs. Type that line again, with the spaces before it."
+        )
     suspect = text if "f-string" in error.msg else linecache.getline(place, line)
     for version, pattern in _NEWER_SYNTAX.items():
         if sys.version_info < version and re.search(pattern, suspect, re.MULTILINE):
@@ -165,8 +170,9 @@ def _hint(error: BaseException) -> str:
             return f"Nothing has defined or imported `{name}`, spelt exactly so."
         case ModuleNotFoundError(name=str(name)) if name in _INSTALLED:
             return (
-                f"This needs `{name}`, which exists only in a local install. The page "
-                "has Python's own modules, NumPy, `nnmech.nn` and `nnmech.reference`."
+                f"This needs `{_wanted(error, name)}`, which exists only in a local "
+                "install. The page has Python's own modules, NumPy, `nnmech.nn` and "
+                "`nnmech.reference`."
             )
         case ModuleNotFoundError(name=str(name)) if "." not in name:
             if meant := _misspelt_module(name):
@@ -183,6 +189,15 @@ def _hint(error: BaseException) -> str:
     return next(fitting, "")
 
 
+def _wanted(error: BaseException, missing: str) -> str:
+    """The module of ours that could not be imported for want of `missing`, or that."""
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    loading = (f.f_globals for f in frames if f.f_code.co_name == "<module>")
+    names = (str(namespace.get("__name__")) for namespace in loading)
+    ours = (n for n in names if n.startswith("nnmech.") and n not in sys.modules)
+    return next(ours, missing)
+
+
 def _misspelt_module(name: str) -> str:
     if name in ("np", "pd"):
         return _IMPORTS[name]
@@ -197,7 +212,7 @@ def _doubt(error: BaseException, depth: int = 0) -> str:
         case Exception() if _OTHER_VERSION.search(str(error)):
             return "it may work with another version of the library"
         case ModuleNotFoundError(name=str(name)) if name in _INSTALLED:
-            return f"{name} exists only in a local install"
+            return f"{_wanted(error, name)} exists only in a local install"
         case ModuleNotFoundError(name=str(name)):
             package = sys.modules.get(name.partition(".")[0])
             if getattr(package, "__file__", None) or _misspelt_module(name):

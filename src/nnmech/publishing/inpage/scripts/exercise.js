@@ -79,11 +79,12 @@ class ExercisePanel extends Panel {
   reset() {
     if (this.editor.text === this.starter) return this.say("This is the starter already.");
     if (!confirm("Replace your answer with the starter? This cannot be undone.")) return;
-    if (this.busy) python.cancel();
+    const done = "The starter is back.";
+    if (this.busy) python.cancel(done);
     this.saved.forget();
     this.restore();
     this.part("result").replaceChildren();
-    this.say("The starter is back.");
+    this.say(done);
   }
 }
 

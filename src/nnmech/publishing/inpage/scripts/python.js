@@ -35,8 +35,8 @@ class Python {
     });
   }
 
-  cancel() {
-    this.end(new Cancelled("Stopped."));
+  cancel(message = "Stopped.") {
+    this.end(new Cancelled(message));
   }
 
   hear(news) {
@@ -48,7 +48,11 @@ class Python {
     else if (this.loading) {
       const advice = "Check your connection and try again, or reload the page.";
       this.end(new NoReply(`Python could not be loaded: ${news.crashed}. ${advice}`));
-    } else this.end(new NoReply(`Python broke down, and has been started afresh: ${news.crashed}`));
+    } else {
+      const deep = /call stack|recursion/i.test(news.crashed);
+      const advice = deep ? "Look for a function that keeps calling itself." : news.crashed;
+      this.end(new NoReply(`Python broke down, and has been started afresh. ${advice}`));
+    }
   }
 
   // Python interrupts an endless loop by itself, unless the loop catches that.

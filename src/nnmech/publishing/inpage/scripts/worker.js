@@ -23,6 +23,14 @@ async function download(address) {
   return new Response(counter.readable, { headers: { "content-type": type } });
 }
 
+// What a run has printed. One message for each print would swamp the page.
+let printed = "";
+
+function flush() {
+  if (printed) postMessage({ printed });
+  printed = "";
+}
+
 // Python polls entry 0 of this for a signal. Shared memory, the usual way to set one,
 // needs headers that a static site cannot send. So this gives SIGINT by the clock, and
 // the grader's timer then decides whether time is up.
@@ -32,6 +40,7 @@ const ticks = {
     const now = Date.now();
     if (now < this.due) return 0;
     this.due = now + 50;
+    flush();
     return 2;
   },
   set 0(_) {},
@@ -66,6 +75,7 @@ async function start({ runtime, library }) {
 }
 
 function crash(error) {
+  flush();
   postMessage({ crashed: String(error.message ?? error).trim().split("\n").pop() });
   return error;
 }
@@ -75,9 +85,16 @@ self.onmessage = async ({ data }) => {
   try {
     const respond = await (started ??= start(data.start));
     if (!data.request) return;
-    const show = (printed) => postMessage({ printed });
+    let prompt = 200; // So many lines go at once.
+    const show = (text) => {
+      printed += text;
+      // Python may now sleep or calculate for long, and not poll.
+      if (text.endsWith("\n") && prompt-- > 0) flush();
+    };
     const watchdog = (deadline) => postMessage({ deadline });
-    postMessage({ reply: JSON.parse(respond(JSON.stringify(data.request), show, watchdog)) });
+    const reply = JSON.parse(respond(JSON.stringify(data.request), show, watchdog));
+    flush();
+    postMessage({ reply });
   } catch (error) {
     crash(error);
   }
