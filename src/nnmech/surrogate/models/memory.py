@@ -1,0 +1,39 @@
+"""What a model remembers of the designs that were tested."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from nnmech.nn.arrays import Array
+from nnmech.surrogate.models.features import Features, one_hot, sources
+from nnmech.surrogate.models.trees import BoostedTrees
+from nnmech.surrogate.splits import Cases
+
+
+@dataclass(frozen=True)
+class KnownDesigns:
+    """Corrections for the tested designs under any load, which fade for others."""
+
+    features: Features  #: Of the inputs that make up a design.
+    designs: Array
+    reach: float  #: How far designs lie from any that they nearly repeat.
+    trees: BoostedTrees
+
+    @classmethod
+    def fit(
+        cls, features: Features, x: Array, cases: Cases, trees: BoostedTrees
+    ) -> Self:
+        used = np.flatnonzero(np.isin(sources(features.categories), cases.design))
+        features = replace(features, used=used)
+        designs, rows = np.unique(features.apply(x), axis=0, return_index=True)
+        apart, nearest = (v[:, 1] for v in KDTree(designs).query(designs, 2))
+        apart *= cases.labels[rows] == cases.labels[rows[nearest]]
+        return cls(features, designs, 2 * float(np.quantile(apart, 0.75)) + 1e-9, trees)
+
+    def correct(self, x: Array) -> Array:
+        """The correction for each row."""
+        apart = KDTree(self.designs).query(self.features.apply(x))[0]
+        nearness: Array = np.exp(-((apart / self.reach) ** 2))
+        return nearness * self.trees.predict(one_hot(x, self.features.categories))
