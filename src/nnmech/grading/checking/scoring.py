@@ -173,7 +173,8 @@ class Scorer:
             ) as client:
                 error = self._run(item, None, client)
             self._launcher.empty_scratch()
-            flaw = f"The solution fails it too. {type(error).__name__}: {error}"
+            said = error.args[0] if isinstance(error, CheckFailed) else error
+            flaw = f"The solution fails it too. {type(error).__name__}: {said}"
             self._solution_errors[item] = flaw if error else ""
         reason = self._solution_errors[item]
         return _fault(result, reason) if reason else result
