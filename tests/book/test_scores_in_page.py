@@ -113,6 +113,7 @@ def test_whole_numbers_give_what_they_give_on_a_desk(ask, expression):
         ("f\"{'\\n'.join([])}\"", "newer Python"),
         ("from itertools import batched", "newer Python"),
         ("assert np.arange(2).dtype == int", "32 bits"),
+        ("assert np.issubdtype(np.eye(2).argmax(0).dtype, int)", "32 bits"),
         ("type Load = float", "newer Python"),
         ("f\"{len('a'):>{2}}\\n\"; f'''{len('a')}'''", ""),
     ],

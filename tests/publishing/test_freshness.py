@@ -14,7 +14,8 @@ def test_only_what_changed_is_repeated_and_nothing_is_stale(project):
     assert project.executed == {"beam", "count"}
     assert "60 MPa" in project.read("chapters/beam.html")
 
-    project.edit("src/nnmech/mechanics/beam.py", "6 * moment", "7 * moment")
+    # Another length, or Python itself would keep the bytecode that it has.
+    project.edit("src/nnmech/mechanics/beam.py", "6 * moment", "7.0 * moment")
     assert (project.build(), project.executed) == (0, {"beam"})
     assert "70 MPa" in project.read("chapters/beam.html")
 

@@ -15,7 +15,7 @@ NO_MAGICS = "Lines that begin with % or ! work only in a local install."
 _NARROW = re.compile(
     r"\.astype\(\s*[\"']?(int|np\.int_)\b|np\.[rc]_\[|random\.randint\("
     r"|\bmaxsize\b(?!=)|iinfo\((int|np\.int_)\)|dtype *[!=]= *[\"']?int\b"
-    r"|to dtype\('int32'\)|bounds for int32|convert to C long"
+    r"|issubdtype\(.*, *int\)|to dtype\('int32'\)|bounds for int32|convert to C long"
 )
 _TRAPS = re.compile(
     r"(seterr|errstate)\([^)]*[\"'](raise|call)|FloatingPointError|RuntimeWarning"
