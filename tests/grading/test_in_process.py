@@ -6,6 +6,7 @@ import signal
 import sys
 from _thread import interrupt_main
 from contextlib import closing
+from dataclasses import replace
 from threading import Event, Thread
 from zipfile import ZipFile
 
@@ -13,11 +14,12 @@ import numpy as np
 import pytest
 
 from nnmech.grading.browser.checking import check
+from nnmech.grading.browser.differences import MAY_LOWER
 from nnmech.grading.browser.files import find_answers
 from nnmech.grading.browser.running import run
 from nnmech.grading.checking.proxy import as_files
 from nnmech.grading.checking.scoring import with_scorer
-from nnmech.grading.course.handout import untried_handouts
+from nnmech.grading.course.handout import make_handouts
 from nnmech.grading.exercise import Exercise, find_exercises
 from nnmech.grading.sandbox.launching import Launcher
 from nnmech.grading.sandbox.limits import Isolation, Limits
@@ -77,7 +79,7 @@ def handout(tmp_path_factory):
     texts = {"statement.md": "# Twice", "solution.py": SOLUTION, "checks.py": CHECKS}
     for name, text in (texts | {"given/offset.txt": "7"}).items():
         (source / name).write_text(text)
-    ((files, points),) = untried_handouts([Exercise(source)])
+    ((files, points),) = make_handouts([Exercise(source)], tried=False)
     assert points == 2
     assert not any(b"f(f(x))" in content for content in files.values())
     (copy / "given").mkdir(parents=True)
@@ -132,9 +134,35 @@ def test_a_slip_has_the_effect_that_it_has_in_the_sandbox_and_no_other(
     before = state()
     code = NEURON.solution.replace("weight = slope", f"{slip}\n    weight = slope")
     code = code.replace("return np.tanh", "place_step(1, 1)\n    return np.tanh")
-    assert in_process(NEURON, code) == in_sandbox(NEURON, code)
+    report = in_process(NEURON, code)
+    doubts = tuple(doubt for doubt in report.doubts if doubt not in MAY_LOWER)
+    assert replace(report, doubts=doubts) == in_sandbox(NEURON, code)
     assert state() == before
     assert in_process(NEURON, NEURON.solution).total == 5
+
+
+@pytest.mark.parametrize("button", ["Run", "Check"])
+@pytest.mark.parametrize(
+    ("change", "intact"),
+    [
+        ("reference.RANGES.clear()", "len(reference.RANGES) == 4"),
+        ("nn.activations.ACTIVATIONS.clear()", "nn.activations.ACTIVATIONS"),
+        ("nn.network.as_table = None", "nn.network.as_table"),
+        ("itertools.pairwise = None", "itertools.pairwise"),
+        ("colorsys.ONE_THIRD = 0", "colorsys.ONE_THIRD"),
+        ("os.environ['UNITS'] = 'in'", "'UNITS' not in os.environ"),
+    ],
+)
+def test_what_one_go_changes_is_gone_by_the_next(button, change, intact):
+    def after(line):
+        head = "import colorsys, itertools, os; from nnmech import nn, reference"
+        return NEURON.solution.replace("weight = s", f"{head}; {line}; weight = s")
+
+    if button == "Run":
+        assert not run(NEURON, after(change), Limits(), len).error
+    else:
+        assert in_process(NEURON, after(change)).total == 5
+    assert in_process(NEURON, after(f"assert {intact}")).total == 5
 
 
 def test_time_that_runs_out_among_calls_back_costs_only_that_check(handout, ticking):
@@ -154,6 +182,8 @@ def test_time_that_runs_out_among_calls_back_costs_only_that_check(handout, tick
         ("print(1)\nraise SystemExit", "1\n", ""),
         ("print(1)\ndef f(:", "", "twice.py, line 2: def f(:\nSyntaxError"),
         ("while True: pass", "", "twice.py, line 1: while True: pass\nOutOfTime"),
+        ("import sys; sys.stdout.reconfigure(encoding='utf-8'); print('σ')", "σ\n", ""),
+        ("import sys; sys.stdout.buffer.write(b'1')", "1", ""),
         ("input()", "", "twice.py, line 1: input()\nEOFError"),
     ],
 )
@@ -171,6 +201,51 @@ def test_a_file_is_loaded_however_it_was_saved(name, encoding):
     data = NEURON.solution.replace("\n", "\r\n").encode(encoding)
     found = find_answers([(name, data)], [NEURON, SOFTMAX])
     assert found == ({"neuron": NEURON.solution}, [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gbk"])
+def test_letters_are_loaded_whole_or_their_loss_is_named(encoding):
+    code = f"# 激活函数 é\n{NEURON.solution}"
+    answers, notes = find_answers([("neuron.py", code.encode(encoding))], [NEURON])
+    if encoding == "gbk":
+        assert "neuron.py is not saved as UTF-8" in notes[0]
+    else:
+        assert (answers, notes) == ({"neuron": code}, [])
+
+
+@pytest.mark.parametrize(
+    ("code", "hint"),
+    [
+        ("%matplotlib inline", "only in a local install"),
+        ("input()", "Write the value in the code"),
+        ("x =\N{NO-BREAK SPACE}1", "Type that line again"),
+        ("x = \N{MINUS SIGN}1", "Type that line again"),
+    ],
+)
+def test_the_hint_of_a_run(code, hint):
+    assert hint in run(NEURON, code, Limits(), len).hint
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "answers", "note"),
+    [
+        ("neuron.py", NEURON.starter, {}, "still the starter: neuron.py"),
+        ("neuron.py", NEURON.skeleton, {}, "still the starter: neuron.py"),
+        ("neuron.py", "\n", {}, "has no function"),
+        ("neuron.py", SOFTMAX.solution, {"stable_softmax": SOFTMAX.solution}, ""),
+        ("neuron.txt", NEURON.solution, {"neuron": NEURON.solution}, ""),
+    ],
+    ids=["starter", "skeleton", "empty", "misnamed", "text"],
+)
+def test_only_an_answer_is_loaded_as_one(name, code, answers, note):
+    found, notes = find_answers([(name, code.encode())], [NEURON, SOFTMAX])
+    assert found == answers
+    assert note in notes[0] if note else not notes
+
+
+def test_a_pasted_byte_order_mark_does_no_harm():
+    assert in_process(NEURON, f"\ufeff{NEURON.solution}").total == 5
+    assert not run(NEURON, f"\ufeff{NEURON.solution}", Limits(), len).error
 
 
 def test_each_file_that_is_not_loaded_is_named():
