@@ -163,7 +163,7 @@ class Study:
 
     sources: list[Path]  #: The tables' files.
     model: Surrogate  #: The model to keep.
-    #: The rows that it saw, indexed by their number in the file: 12, or
+    #: The rows that it saw, indexed by their number in the file, such as 12, or
     #: ``"12 of b.csv"`` if there are several files.
     training: pd.DataFrame
     #: Likewise, the rows that were predicted by a model that never saw their case.

@@ -33,12 +33,14 @@ def calibrate(
 
     is_category = features.categories[sources(features.categories)] > 0
     spreads = np.take(SETTINGS.tilt_spreads, is_category)
+    # The scatter of a few cases may have come out low. A category's feature steps by 2.
+    caution = is_category * np.log1p(5 / np.maximum(weights @ (z > 0), 5)) / 2
 
     def shaped(rows: Labels) -> PredictionBand:
         shape, tilt = _fit_shape(
             terms[rows], z[rows], errors[rows], weights[rows], spreads
         )
-        return replace(band, shape=shape, tilt=tilt)
+        return replace(band, shape=shape, tilt=tilt + caution)
 
     # A shape flatters the errors that it was fitted to, as any model does.
     typical = np.empty(len(x))
@@ -82,7 +84,7 @@ def _fit_shape(
         return misfit + penalty.sum(), gradient + unusual / penalty
 
     bounds = [(-8, 8)] * count + [(-20, 20)] * z.shape[1]
-    found = minimize(cost, 0 * usual, jac=True, bounds=bounds, tol=1e-5).x
+    found = minimize(cost, 0 * usual, jac=True, bounds=bounds, tol=1e-9).x
     logs, tilt = np.split(usual + spread * found, [count])
     return size * np.exp(logs) / means, tilt
 
