@@ -48,6 +48,14 @@ def specimens(random):
     return table, fresh(random, stress, 0.1).assign(T=random.uniform(20, 80, 600))
 
 
+def designs_without_quirks(random):
+    """They have no quirks to learn, only noise, and are asked for at other loads."""
+    designs = beams(random, 30)
+    parts = (pd.concat([designs] * n, ignore_index=True) for n in (8, 20))
+    parts = (t.assign(F=random.uniform(50, 200, len(t))) for t in parts)
+    return [t.assign(s=stress(t) * scatter(random, len(t), 0.05)) for t in parts]
+
+
 def near_repeats(random):
     table = pd.concat([fresh(random, stress, 0.1, 40)] * 4, ignore_index=True)
     return table * scatter(random, table.shape, 0.003), fresh(random, stress, 0.1)
@@ -214,6 +222,7 @@ def contact(random):
 KINDS = [
     designs_at_loads,
     specimens,
+    designs_without_quirks,
     near_repeats,
     measured_again,
     one_input_designs,

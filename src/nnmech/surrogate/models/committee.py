@@ -51,7 +51,7 @@ class Committee:
         if len(self.trees.entries):
             total += self.trees.predict(one_hot(x, self.features.categories))
         if self.known:
-            total += self.known.correct(x)
+            total += self.known.correct(x, total)
         return total + self.offset, disagreement
 
     def effects(self, x: Array, random: np.random.Generator) -> Array:

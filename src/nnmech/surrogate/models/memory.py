@@ -20,20 +20,36 @@ class KnownDesigns:
     designs: Array
     reach: float  #: How far designs lie from any that they nearly repeat.
     trees: BoostedTrees
+    share: float  #: Of the prediction, which the trees replace.
+    offset: float  #: What they start from.
 
     @classmethod
     def fit(
-        cls, features: Features, x: Array, cases: Cases, trees: BoostedTrees
+        cls,
+        features: Features,
+        x: Array,
+        cases: Cases,
+        trees: BoostedTrees,
+        share: float,
+        offset: float,
     ) -> Self:
         used = np.flatnonzero(np.isin(sources(features.categories), cases.design))
         features = replace(features, used=used)
         designs, rows = np.unique(features.apply(x), axis=0, return_index=True)
         apart, nearest = (v[:, 1] for v in KDTree(designs).query(designs, 2))
         apart *= cases.labels[rows] == cases.labels[rows[nearest]]
-        return cls(features, designs, 2 * float(np.quantile(apart, 0.75)) + 1e-9, trees)
+        return cls(
+            features,
+            designs,
+            2 * float(np.quantile(apart, 0.75)) + 1e-9,
+            trees,
+            share,
+            offset,
+        )
 
-    def correct(self, x: Array) -> Array:
+    def correct(self, x: Array, predicted: Array) -> Array:
         """The correction for each row."""
         apart = KDTree(self.designs).query(self.features.apply(x))[0]
         nearness: Array = np.exp(-((apart / self.reach) ** 2))
-        return nearness * self.trees.predict(one_hot(x, self.features.categories))
+        added = self.trees.predict(one_hot(x, self.features.categories))
+        return nearness * (self.offset + added - self.share * predicted)

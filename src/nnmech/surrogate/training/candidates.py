@@ -159,15 +159,25 @@ class CrossValidation:
 
     def remember(self, model: Committee, smooth: Trial, cases: Cases) -> Committee:
         """Add the tested designs' quirks, which other loads will bring out too."""
+        # Trees that must obey a rule can steepen a curve, but not flatten it. So they
+        # take over a share of the whole.
+        share = SETTINGS.steered_tree_share if self.signs.any() else 0.0
+        mean = share * float(model.scale.apply(self.y).mean())
+
+        def residuals(member: Committee) -> Residuals:
+            rest = Committee(
+                (member,), np.full(1, 1 - share), offset=mean, scale=model.scale
+            )
+            return self._residuals(rest, self.x, self.y)
+
         # Held-back rows cannot judge what is left by trees that have seen them.
-        plain = Committee((smooth.finish(),), np.ones(1), scale=model.scale)
-        left = self._residuals(plain, self.x, self.y)
-        held = np.arange(len(self.y)) % SETTINGS.folds == 0
-        fold = left.take(~held), left.take(held)
-        count, _ = count_trees([fold], self.signs, self.random)
-        left = self._residuals(model, self.x, self.y)
-        trees = grow(left, count, self.signs, self.random)
-        known = KnownDesigns.fit(self.plain, self.x, cases, trees)
+        left, held = residuals(smooth.finish()), np.arange(len(self.y)) % 5 == 0
+        count, _ = count_trees(
+            [(left.take(~held), left.take(held))], self.signs, self.random
+        )
+        # That model has seen them too, so they stop the trees too soon.
+        trees = grow(residuals(model), 2 * count, self.signs, self.random)
+        known = KnownDesigns.fit(self.plain, self.x, cases, trees, share, mean)
         return replace(model, known=known) if count else model
 
     def _residuals(self, model: Committee, x: Array, y: Array) -> Residuals:

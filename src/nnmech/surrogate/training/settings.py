@@ -117,6 +117,8 @@ class Settings:
     fewest_split_features: int = 3
     #: Added to the number of rows in a leaf, so that a lone row counts for little.
     prior_rows: float = 2.0
+    #: Of a tested design's prediction, if a rise or fall was stated.
+    steered_tree_share: float = 0.35
     most_trees: int = 1000
     #: Boosting ends when so many trees have not brought the error below this share.
     tree_patience: int = 40
