@@ -75,7 +75,7 @@ class Tanh(Activation):
         return np.tanh(z)
 
     def slope(self, z: Array, a: Array) -> Array:
-        return 1 - a * a
+        return 1.0 - a * a
 
 
 class ReLU(Activation):

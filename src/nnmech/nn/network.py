@@ -99,8 +99,9 @@ class Network:
         ones = np.ones(len(upstream))  # A product with this sums over the rows.
         parts: list[Array] = []
         for inputs, delta, learned in self.backward(records, upstream):
-            weights, biases = delta.T.dot(inputs), ones.dot(delta)
-            parts = [weights.ravel(), biases, ones.dot(learned), *parts]
+            if learned.size:
+                parts = [ones.dot(learned), *parts]
+            parts = [delta.T.dot(inputs).ravel(), ones.dot(delta), *parts]
         return np.concatenate(parts)
 
     def jacobian(self, records: list[Record]) -> Array:

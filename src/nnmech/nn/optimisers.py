@@ -56,6 +56,7 @@ class Adam(Optimiser):
         self.mean, self.mean_square, self.steps = np.zeros(size), np.zeros(size), 0
 
     def step(self, objective: Objective, inputs: Array, targets: Array) -> bool:
+        parameters = objective.model.parameters
         gradient = objective.gradient(inputs, targets)
         self.steps += 1
         self.mean += (1 - self.beta1) * (gradient - self.mean)
@@ -63,7 +64,7 @@ class Adam(Optimiser):
         # Both averages start from zero, so at first they are too small.
         correction = sqrt(1 - self.beta2**self.steps) / (1 - self.beta1**self.steps)
         direction = self.mean / (np.sqrt(self.mean_square) + self.epsilon)
-        objective.model.parameters[:] -= self.learning_rate * correction * direction
+        parameters -= self.learning_rate * correction * direction
         return True
 
 
@@ -90,19 +91,26 @@ class LevenbergMarquardt(Optimiser):
         parameters = objective.model.parameters
         start, before = parameters.copy(), objective.value(inputs, targets)
         curvature, gradient = objective.normal_equations(inputs, targets)
-        # Any less damping would drown in the rounding of the curvature.
-        self.damping = max(self.damping, 1e-14 * curvature.max(), 1e-20)
         while self.damping < inf:
-            damped = curvature + self.damping * np.eye(len(start))
-            parameters[:] = start - np.linalg.solve(damped, gradient)
-            if objective.value(inputs, targets) < before:
-                self.damping /= 3  # It worked: be bolder next time.
+            parameters[:] = start + self.propose(curvature, gradient)
+            if self.accept(objective.value(inputs, targets) < before):
                 return True
-            if np.allclose(parameters, start, rtol=1e-12, atol=1e-14):
-                break
-            self.damping *= 4  # It overshot: try a shorter step.
+            if (abs(parameters - start) <= 1e-12 * abs(start) + 1e-14).all():
+                break  # Even a step too short to matter does not help.
         parameters[:] = start
         return False
+
+    def propose(self, curvature: Array, gradient: Array) -> Array:
+        """The change of the parameters at the present damping."""
+        # Any less damping would drown in the rounding of the curvature.
+        self.damping = max(self.damping, 1e-14 * curvature.max(), 1e-20)
+        damped = curvature + self.damping * np.eye(len(gradient))
+        return np.linalg.solve(damped, -gradient)
+
+    def accept(self, better: bool) -> bool:
+        """Be bolder after a change that was `better`, and more careful if not."""
+        self.damping = self.damping / 3 if better else self.damping * 4
+        return better
 
 
 def _require_positive(**settings: float) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnmech.nn.arrays import Array, as_finite
+from nnmech.nn.optimisers import LevenbergMarquardt
 
 
 def fit_residuals(
@@ -32,22 +33,18 @@ def fit_residuals(
         >>> nn.fit_residuals(lambda x: (x**2 - 2, np.diag(2 * x)), [1.0]).round(6)
         array([1.414214])
     """
-    theta, damping = as_finite(start, "start"), 0.01
+    theta, optimiser = as_finite(start, "start"), LevenbergMarquardt()
+    optimiser.start(theta.size)
     residuals, jacobian = linearise(theta, *settings)
     residuals = as_finite(residuals, "the residuals at the start")
     jacobian = as_finite(jacobian, "the Jacobian at the start")
     for _ in range(steps):
-        curvature = jacobian.T @ jacobian
-        damping = max(damping, 1e-14 * curvature.max(), 1e-20)  # Above rounding.
-        damped = curvature + damping * np.eye(len(theta))
-        trial = theta - np.linalg.solve(damped, jacobian.T @ residuals)
+        trial = theta + optimiser.propose(jacobian.T @ jacobian, jacobian.T @ residuals)
         if np.abs(trial - theta).max() <= 1e-14 * np.abs(theta).max():
             break
         found, slopes = map(np.asarray, linearise(trial, *settings))
         # Compare lengths, since the squares of a wild trial's residuals may overflow.
         before, after = np.hypot.reduce([residuals, found], axis=1, initial=0)
-        if after < before and np.isfinite(slopes).all():
-            theta, residuals, jacobian, damping = trial, found, slopes, damping / 3
-        else:
-            damping *= 4
+        if optimiser.accept(after < before and np.isfinite(slopes).all()):
+            theta, residuals, jacobian = trial, found, slopes
     return theta
