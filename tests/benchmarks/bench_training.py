@@ -7,6 +7,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 
 from nnmech import nn, reference
+from nnmech.nn.arrays import blocks
 from tests import scikit_reference
 from tests.benchmarks.measure import race, report, timed
 
@@ -55,5 +56,22 @@ def other_sizes(rows, sizes):
         )
     name = f"{'-'.join(map(str, sizes))} on {rows:,} rows"
     report(f"{name}: train, times faster", peer / ours, at_least=2)
-    peer, ours = race(lambda: model.predict(x), lambda: network.predict(x))
+    peer, ours, bare = race(
+        lambda: model.predict(x),
+        lambda: network.predict(x),
+        lambda: products_and_tanh(network, x),
+        repeats=15,
+    )
     report(f"{name}: predict, times faster", peer / ours, at_least=2)
+    report("  times as long as the bare products and tanh", ours / bare)
+
+
+def products_and_tanh(network, x):
+    """The least that NumPy must do to predict, without biases, checks or records."""
+    *hidden, last = (layer.weights.T for layer in network.layers)
+    for rows in blocks(len(x)):
+        a = x[rows]
+        for weights in hidden:
+            a = a.dot(weights)
+            np.tanh(a, out=a)
+        a.dot(last)
