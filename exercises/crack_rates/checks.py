@@ -5,7 +5,10 @@ from nnmech.grading import expect, numbers, require
 
 pytestmark = pytest.mark.without("scipy.stats", "sklearn")
 
-BY_CYCLES = "Pair each specimen's readings in order of their cycles."
+PAIRING = (
+    "Pair each specimen's readings in order of their cycles. A pair's length is "
+    "halfway between its two."
+)
 
 
 def crack(rng, readings):
@@ -39,7 +42,7 @@ def test_one_specimen(answer, rng):
     got = as_table(answer.secant_rates(np.full(7, 4), cycles, lengths))
     ends = {"A rate belongs to the mean of its two lengths.": lengths[1:]}
     ends |= by_length(np.full(7, 4), lengths)
-    expect(got[1], middles, ends, what="the lengths", hint=BY_CYCLES)
+    expect(got[1], middles, ends, what="the lengths", hint=PAIRING)
     mistakes = {
         "Divide each growth by its own cycles.": np.diff(lengths),
         "That is upside down. A rate is the growth over the cycles.": 1 / rates,
@@ -65,7 +68,7 @@ def test_log(answer, rng, shuffled):
     )
     expect(got[0], np.repeat(names, counts - 1), what="the specimens")
     mistakes = by_length(specimens, lengths)
-    expect(got[1], middles, mistakes, what="the lengths", hint=BY_CYCLES)
+    expect(got[1], middles, mistakes, what="the lengths", hint=PAIRING)
     expect(got[2], rates, what="the rates")
 
 

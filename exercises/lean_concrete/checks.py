@@ -73,7 +73,8 @@ def test_copies(answer, rng):
 @pytest.mark.points(2)
 def test_deal(answer, rng):
     """Milestone 2: whole mixes, in the shares asked for."""
-    for count, shares in (40, [0.5, 0.375, 0.125]), (16, [0.25] * 4), (23, [0.7, 0.3]):
+    exact = (40, [0.5, 0.375, 0.125]), (16, [0.25] * 4)
+    for count, shares in *exact, (23, [0.7, 0.3]), (19, [0.2] * 5):
         names = rng.choice(500, count, replace=False)
         mixes = rng.permutation(np.repeat(names, rng.choice([1, 2, 9], count)))
         parts = numbers(answer.deal_mixes(mixes, shares, 1), mixes.shape)
@@ -85,7 +86,8 @@ def test_deal(answer, rng):
         wanted = count * np.array(shares)
         require(
             sum(dealt) == count and np.abs(dealt - wanted).max() < 1,
-            "Count the parts from 0, and give each its share of the mixes.",
+            "Count the parts from 0, and give each its share of the mixes, to within "
+            "one. Rounding the running total of the shares does that.",
             expected=f"about {wanted.round(1).tolist()} mixes",
             got=f"{dealt} mixes",
         )

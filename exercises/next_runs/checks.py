@@ -96,11 +96,11 @@ def test_verdict(answer, rng):
 def test_solved_designs(answer, rng):
     """A solved design is never chosen, even if it lies on the limit."""
     for _ in range(3):
-        limit, right = float(rng.integers(200, 300)), rng.integers(2, 8)
+        limit, right = float(rng.integers(200, 300)), rng.integers(3, 8)
         predicted, doubt = limit + rng.uniform(8, 20, 8), rng.uniform(1, 2, 8)
         predicted[[0, 1, right]], doubt[:2] = limit + np.array([0, 0.1, 3]), 0
         found = numbers(answer.least_sure_verdict(predicted, doubt, limit))
-        require(found != 0 or right == 2, "The design at index 0 is solved already.")
+        require(found != 0, "The design at index 0 is solved already.")
         mistakes = {"The index must count the solved designs too.": right - 2}
         expect(found, right, mistakes)
 

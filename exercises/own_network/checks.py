@@ -232,8 +232,8 @@ def test_assembly(answer, rng):
         mistakes,
         what="learn_beam's stresses after no steps",
         hint="Your three parts are right. Start from the `layers` that you are given, "
-        "and scale each column of the beams on the way in, and the stress on the way "
-        "out.",
+        "and take `steps` steps, here none. Standardise each column of the beams by "
+        "its mean and standard deviation, and undo that for the stress.",
         atol=0.02 * spread,
     )
     steps, rate = int(rng.integers(5, 8)), round(rng.uniform(0.08, 0.12), 2)

@@ -43,6 +43,11 @@ def train(answer, activation, training, validation, epochs):
         )
         return found
 
+    require(
+        not (np.ndim(returned[1]) == 1 and len(returned[1]) < epochs),
+        "The curve is too short. Run all the epochs, without early stopping.",
+        expected=f"{epochs} errors",
+    )
     return predict, numbers(returned[1], (epochs,), what="the curve")
 
 
@@ -67,6 +72,11 @@ def test_training(answer, rng):
         "The network has hardly learned the training beams.",
         expected=f"a training RMSE below {0.7 * spread:.1f} MPa",
         got=f"{rmse(predicted, training.stress):.1f} MPa",
+    )
+    require(
+        predicted.max() > training.stress.mean() + 1.05 * spread,
+        "No prediction is more than a standard deviation above the mean. The output "
+        "layer takes no activation.",
     )
     right = rmse(predict(validation.inputs), validation.stress)
     loss = (right / spread) ** 2 / 2
@@ -110,8 +120,9 @@ def test_no_leakage(answer, rng):
     """The beams are standardised, and only the training beams have a say."""
     training, validation = some_beams(rng)
     other = reference.Beams(1.5 * validation.inputs, 3 * validation.stress)
+    # On raw inputs tanh saturates, which would hide a change of their units.
     first, again, changed = (
-        train(answer, "tanh", training, beams, 1)[0](training.inputs[:3])
+        train(answer, "relu", training, beams, 1)[0](training.inputs[:3])
         for beams in (validation, validation, other)
     )
     require(np.ptp(first) > 0, "Every beam gets the same prediction.")
@@ -127,7 +138,7 @@ def test_no_leakage(answer, rng):
             )
             for x, y in (training, validation)
         ]
-        predict, _ = train(answer, "tanh", *sets, 1)
+        predict, _ = train(answer, "relu", *sets, 1)
         found = (predict(sets[0].inputs[:3]) - (scale_y - 1) * 50) / scale_y
         expect(
             found,
@@ -149,12 +160,16 @@ def try_the_settings(answer, training, validation):
     try:
         _, curve = train(answer, "tanh", training, validation, 1)
     finally:
-        seen = spy.stop([*BOOK_SETTINGS, *SCIKIT_LEARN_SETTINGS])
+        seen = spy.stop([*BOOK_SETTINGS, *SCIKIT_LEARN_SETTINGS, "t_"])
     networks = [one for one in seen if one.keys() & {"layer_sizes", "solver"}]
     require(networks, "Use a network from the book's library or from scikit-learn.")
     for one in seen:
         if one["class"] in ("GradientDescent", "LevenbergMarquardt"):
             expect(one["class"], "Adam", what="the optimiser", hint="Train with Adam.")
+        require(
+            one.get("t_", 0) <= len(training.stress),  # scikit-learn's count of rows.
+            "Each point of the curve takes several passes over the beams. Make it one.",
+        )
         settings = SCIKIT_LEARN_SETTINGS if "solver" in one else BOOK_SETTINGS
         for name, value in settings.items():
             found = one.get(name, value)
@@ -204,8 +219,15 @@ def try_the_batches(answer, training, validation):
         )
 
 
+def try_a_long_run(answer, training):
+    """The error soon stops falling on these beams, so any patience runs out."""
+    inputs, stress = training.inputs[:64], training.stress[:64]
+    mirrored = reference.Beams(inputs, 2 * stress.mean() - stress)
+    train(answer, "tanh", reference.Beams(inputs, stress), mirrored, 150)
+
+
 def test_recipe(answer, rng):
-    """The activation, the layers, the optimiser and the batches are as asked."""
+    """The activation, the layers, the optimiser, batches and epochs are as asked."""
     training, validation = some_beams(rng)
     spread = training.inputs.std(axis=0)
     far_away = training.inputs + 1e5 * spread * rng.normal(size=training.inputs.shape)
@@ -222,6 +244,7 @@ def test_recipe(answer, rng):
     # Without a fixed seed, which has its own check, any two runs differ.
     if try_the_settings(answer, training, validation) == curve:
         try_the_batches(answer, training, validation)
+    try_a_long_run(answer, training)
 
 
 def test_best_of_curve(answer, rng):

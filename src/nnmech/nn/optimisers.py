@@ -105,7 +105,7 @@ class LevenbergMarquardt(Optimiser):
         # Any less damping would drown in the rounding of the curvature.
         self.damping = max(self.damping, 1e-14 * curvature.max(), 1e-20)
         damped = curvature + self.damping * np.eye(len(gradient))
-        return np.linalg.solve(damped, -gradient)
+        return np.linalg.solve(damped, -gradient).astype(float)
 
     def accept(self, better: bool) -> bool:
         """Be bolder after a change that was `better`, and more careful if not."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnmech.nn.arrays import Array, as_finite
+from nnmech.nn.arrays import Array, as_finite, rms
 from nnmech.nn.optimisers import LevenbergMarquardt
 
 
@@ -43,8 +43,6 @@ def fit_residuals(
         if np.abs(trial - theta).max() <= 1e-14 * np.abs(theta).max():
             break
         found, slopes = map(np.asarray, linearise(trial, *settings))
-        # Compare lengths, since the squares of a wild trial's residuals may overflow.
-        before, after = np.hypot.reduce([residuals, found], axis=1, initial=0)
-        if optimiser.accept(after < before and np.isfinite(slopes).all()):
+        if optimiser.accept(rms(found) < rms(residuals) and np.isfinite(slopes).all()):
             theta, residuals, jacobian = trial, found, slopes
     return theta

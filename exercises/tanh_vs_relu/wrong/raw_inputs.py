@@ -1,0 +1,14 @@
+"""units of the inputs"""
+
+
+def train_activation(activation, training, validation, epochs):
+    scale_x, scale_y = nn.Scaler(np.zeros(4), np.ones(4)), nn.Scaler.fit(training[1])
+    rows, held = [
+        (scale_x.apply(x), scale_y.apply(y)) for x, y in (training, validation)
+    ]
+    network, adam = nn.Network([4, 32, 32, 1], activation), nn.Adam(0.003)
+    history = nn.train(
+        network, *rows, adam, epochs=epochs, batch_size=64, validation=held
+    )
+    curve = np.sqrt(2 * history.validation_loss) * scale_y.spread
+    return nn.ScaledNetwork(network, scale_x, scale_y).predict, curve
