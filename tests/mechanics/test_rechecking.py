@@ -3,14 +3,12 @@
 import os
 import subprocess
 import sys
-import threading
 from itertools import count
 
 import numpy as np
 import pytest
 
 from nnmech.mechanics.sweep import rechecking, sweep
-from nnmech.mechanics.sweep.digest import digest_of
 
 RANGES = {"x": (0, 1), "z": (0, 1), "kind": ["a", "b", "c", "d"]}
 CHANGED = "another function or solver.*The file is unchanged"
@@ -34,42 +32,29 @@ def slow(monkeypatch):
     monkeypatch.setattr(rechecking, "monotonic", count(step=100).__next__)
 
 
-STUDY = {
-    "helper.py": "def factor():\n    return 11\n",
-    "deck.inp": "12",
-    "study.py": """
-from pathlib import Path
-from helper import factor
-from nnmech.mechanics.sweep import sweep
+STUDY = """
+from nnmech.mechanics.sweep import rechecking, sweep
 
-E, TABLE = 13, {"steel": 14}
+rechecking.SECONDS, KINDS = -1, {"a", "b", "c", "d"}
 
-def make(scale):
-    def model(x, load=15):
-        "Docstring 0."
-        deck, inner = float(Path("deck.inp").read_text()), lambda: E
-        y = inner() * TABLE["steel"] * factor() * deck * load * scale
-        return {"x2": 2 * x, "y": y}
-    return model
+def model(x):
+    return {"y": 11 * x * (len(KINDS) + ("e" in {"f", "g", "h"}))}
 
-sweep(make(16), {"x": (1, 2)}, 3, jobs=1, out="t.csv")
-""",
-}
+sweep(model, {"x": (1, 2)}, 9, jobs=1, out="t.csv")
+"""
 
 
-def test_any_edit_that_changes_results_is_refused_and_no_other(tmp_path):
-    def study(old="", new=""):
-        for name, text in STUDY.items():
-            (tmp_path / name).write_text(text.replace(old, new))
-        command = [sys.executable, "-B", "study.py"]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+def test_another_process_knows_the_same_model_and_refuses_an_edited_one(tmp_path):
+    def study(text, seed):
+        options = {"cwd": tmp_path, "env": os.environ | {"PYTHONHASHSEED": seed}}
+        command = [sys.executable, "-c", text]
+        return subprocess.run(command, capture_output=True, text=True, **options).stderr
 
-    assert study().returncode == 0
+    assert not study(STUDY, "1")
     stored = {path: path.read_bytes() for path in tmp_path.glob("t.csv*")}
-    for number in range(11, 17):
-        assert "another function or solver" in study(str(number), "170").stderr
-        assert {path: path.read_bytes() for path in stored} == stored
-    assert study("Docstring 0", "Another docstring").returncode == 0
+    assert "8 of the 9 finished rows" in study(STUDY, "2")
+    assert "another function or solver" in study(STUDY.replace("11", "12"), "1")
+    assert {path: path.read_bytes() for path in stored} == stored
 
 
 def test_a_quick_model_is_checked_in_every_row(run, caplog):
@@ -143,59 +128,12 @@ def test_a_changed_function_is_checked_in_full_until_every_row_has_agreed(run, c
     assert caplog.text.count("all 60 finished rows are being solved again") == 1
 
 
-REACHED = {
-    "helper.py": "import functools\n@functools.cache\ndef factor(): return 11",
-    "parts/late.py": "VALUE = 12",
-    "deck.inp": "13",
-    "steel.txt": "14",
-    "study.py": """
-from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
-import numpy as np
-import helper
-from nnmech.mechanics.sweep.digest import digest_of
-
-CURVE, STEEL, UNUSED = np.array([15.0]), Path("steel.txt"), 99
-
-@dataclass
-class Part:
-    size: float
-    @property
-    def area(self): return 16 * self.size
-    @staticmethod
-    def make(): return Part(17)
-
-def make(scale):
-    def model(x, extra, load=18):
-        from parts import late
-        deck = (Path(__file__).parent / "deck.inp").read_text() + STEEL.read_text()
-        inner = lambda: CURVE * helper.factor() * Part.make().area * late.VALUE
-        return model(deck in {"a", "b", "c"}, inner() * scale * np.sin(19))
-    return model
-
-print(digest_of(partial(make(20), extra=21)))
-""",
-}
-
-
-def test_the_digest_follows_all_that_the_function_reaches(tmp_path):
-    (tmp_path / "parts").mkdir()
-
-    def digest(old="", new=""):
-        for name, text in REACHED.items():
-            (tmp_path / name).write_text(text.replace(old, new))
-        command = [sys.executable, "-B", "study.py"]
-        fresh = os.environ | {"PYTHONHASHSEED": "random"}
-        return subprocess.check_output(command, cwd=tmp_path, env=fresh)
-
-    assert digest() == digest("99", "98  # A comment.\n") != b"None\n"
-    assert len({digest(), *(digest(str(n), "70") for n in range(11, 22))}) == 12
-
-
-def test_what_cannot_be_described_has_no_digest():
-    lock = threading.Lock()
-    assert digest_of(lambda: lock) is None
+@pytest.mark.usefixtures("slow")
+def test_a_function_that_cannot_be_described_is_checked_in_full(run, caplog):
+    stream = (n for n in ())
+    for _ in range(2):
+        run(lambda **x: stream and model(**x))
+    assert "holds what cannot be compared, may have changed, so all 60" in caplog.text
 
 
 @pytest.mark.usefixtures("slow")

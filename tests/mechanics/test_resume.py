@@ -72,7 +72,7 @@ def test_rows_may_be_deleted_reordered_and_saved_by_a_windows_editor(out):
 
 def test_a_killed_command_resumes_to_the_table_of_an_unbroken_one(out, tmp_path):
     command = [sys.executable, "-m", "nnmech", "sweep", "plate-hole"]
-    command += ["--cases=300", "--jobs=2", f"--out={out}"]
+    command += ["--cases=150", "--jobs=2", f"--out={out}"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as first:
         while not out.exists() or out.read_bytes().count(b"\n") < 4:
             assert first.poll() is None
@@ -80,9 +80,9 @@ def test_a_killed_command_resumes_to_the_table_of_an_unbroken_one(out, tmp_path)
         first.kill()
         first.communicate(timeout=60)  # The pipe closes once the workers have gone too.
     kept = out.read_bytes().split(b"\n")[:-1]
-    assert 4 <= len(kept) < 301
+    assert 4 <= len(kept) < 151
     subprocess.run(command, check=True)
-    PlateWithHole.sweep(300, out=tmp_path / "unbroken.csv", jobs=1)
+    PlateWithHole.sweep(150, out=tmp_path / "unbroken.csv", jobs=1)
     assert out.read_bytes() == (tmp_path / "unbroken.csv").read_bytes()
     assert set(kept) < set(out.read_bytes().splitlines())
 

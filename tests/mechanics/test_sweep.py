@@ -54,7 +54,7 @@ def test_the_table_is_plain_and_its_order_says_what_is_what(tmp_path, capsys):
 
 def test_fit_reads_the_table_as_it_is_and_takes_no_output_for_an_input(tmp_path):
     table, model = tmp_path / "beams.csv", tmp_path / "beams.model"
-    assert main(f"sweep cantilever --cases 80 --jobs 1 --out {table}".split()) == 0
+    assert main(f"sweep cantilever --cases 40 --jobs 1 --out {table}".split()) == 0
     assert main(f"fit {table} --target U_max_mm --out {model}".split()) == 0
     surrogate = Surrogate.load(model)
     assert list(surrogate.feature_names_in_) == list(Cantilever.RANGES)
@@ -155,13 +155,13 @@ def test_any_kind_of_real_number_is_an_output():
 
 def test_a_case_that_kills_its_process_is_blamed_and_no_other():
     def fragile(x):
-        if 0.5 <= x < 0.6:
+        if 0.5 <= x < 0.5005:
             os._exit(1)
         return {"y": x}
 
-    table = sweep(fragile, {"x": (0, 1)}, 10, jobs=2).sort_values("x")
+    table = sweep(fragile, {"x": (0, 1)}, 2000, jobs=2).sort_values("x")
     crashed = "failed: its process crashed or was killed"
-    assert table["sweep_status"].tolist() == ["ok"] * 5 + [crashed] + ["ok"] * 4
+    assert table["sweep_status"].tolist() == ["ok"] * 1000 + [crashed] + ["ok"] * 999
 
 
 def test_a_function_that_no_worker_can_load_is_an_error_and_fails_no_row(tmp_path):

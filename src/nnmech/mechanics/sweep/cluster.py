@@ -50,4 +50,5 @@ def _attempt(
         return attempt(pickle.loads(packed), row, inputs)
     # Dask runs a task in a thread, which nothing can end.
     with closing(Workers(packed, 1, 1, time_limit)) as workers:
-        return next(workers.solve({row: inputs}))
+        (outcome,) = workers.solve({row: inputs})
+        return outcome

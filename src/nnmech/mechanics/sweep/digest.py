@@ -1,6 +1,6 @@
-"""A digest of a sweep's function, which changes with the code and data that it reaches.
+"""Digests of the code and values that a sweep's function reaches.
 
-It only decides how many rows are solved again. A needless change costs time, never a
+They only decide how many rows are solved again. A needless change costs time, never a
 table, so whatever is in doubt counts as a change.
 """
 
@@ -9,86 +9,135 @@ import hashlib
 import os
 import pickle
 import sys
-import sysconfig
 from collections.abc import Iterator
 from functools import cached_property
+from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
+from io import IOBase
 from itertools import pairwise
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from secrets import token_hex
+from threading import Lock, RLock
+from types import (
+    CodeType,
+    FunctionType,
+    MappingProxyType,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+)
+from weakref import WeakKeyDictionary
 
-_LIBRARIES = Path(sysconfig.get_path("stdlib")), Path(__file__).parents[2]
+import psutil
+
+from nnmech.mechanics.sweep.watching import is_installed, stamp, variables
+
+#: Their state changes no result, or is watched by name.
+_IGNORED = type(Lock()), type(RLock()), WeakKeyDictionary, type(os.environ)
 
 
-def digest_of(function: object) -> str | None:
-    """None if it reaches something that cannot be described, as a connection."""
+def describe(function: object) -> tuple[dict[str, str], list[str]]:
+    """Digests of a function and its packages, and the files and variables named."""
     digest = hashlib.sha256()
+    describer = _Describer(SimpleNamespace(write=digest.update), protocol=4)
+    describer.texts, describer.packages, describer.seen = set(), set(), {}
     try:
-        _Describer(SimpleNamespace(write=digest.update), protocol=4).dump(function)
+        describer.dump(function)
     except Exception:  # Pickling runs the code of any object that it meets.
-        return None
-    return digest.hexdigest()
+        return {"the function, which holds what cannot be compared,": token_hex()}, []
+    digests = {f"the package {n}": _package_digest(n) for n in describer.packages}
+    files = map(os.path.realpath, filter(os.path.isfile, describer.texts))
+    named = [*files, *variables(describer.texts)]
+    return digests | {"the function": digest.hexdigest()}, named
 
 
 class _Describer(pickle.Pickler):
     """Writes the user's code by its content, where a pickle would have its name."""
 
-    @cached_property
-    def _seen(self) -> dict[object, int]:
-        return {}
+    texts: set[str]
+    packages: set[str]
+    seen: dict[object, int]
 
     def persistent_id(self, thing: object) -> object:
-        if isinstance(thing, str):
-            return thing.encode(errors="replace") + _content(thing)
-        if isinstance(thing, Path):
-            return [str(thing)]
+        if isinstance(thing, str | Path):
+            self.texts.add(str(thing))
+            return str(thing).encode(errors="replace")
         if isinstance(thing, set | frozenset):  # Their order differs from run to run.
             return sorted(thing, key=repr)
+        if isinstance(thing, MappingProxyType):
+            return dict(thing)
+        if isinstance(thing, _IGNORED) or (
+            isinstance(thing, IOBase) and (thing.closed or not thing.readable())
+        ):
+            return 0
         if isinstance(thing, CodeType):
             folder = Path(thing.co_filename).parent
-            files = [_content(folder / c) for c in thing.co_consts if type(c) is str]
-            return [thing.co_code, *thing.co_names, *thing.co_consts, *files]
+            self.texts |= {str(folder / c) for c in thing.co_consts if type(c) is str}
+            steps = [[s.opcode, s.argval] for s in dis.get_instructions(thing)]
+            # The steps hold each text that is used, which a docstring is not.
+            others = [c for c in thing.co_consts if type(c) is tuple]
+            return [" ".join(thing.co_varnames), thing.co_exceptiontable, steps, others]
         if isinstance(thing, FunctionType | type | ModuleType):
-            if thing in self._seen:
-                return self._seen[thing]
-            self._seen[thing] = len(self._seen)
-            return _parts(thing)
+            if thing in self.seen:
+                return self.seen[thing]
+            self.seen[thing] = len(self.seen)
+            return self._parts(thing)
         if isinstance(thing, property | cached_property):
             return [thing.fget if isinstance(thing, property) else thing.func]
         wraps = callable(thing) or isinstance(thing, classmethod)
         if wraps and not isinstance(thing, MethodType):
-            inner = getattr(thing, "__wrapped__", None)  # As under a cache.
-            return inner and [inner, getattr(thing, "__dict__", None)]
+            if inner := getattr(thing, "__wrapped__", None):
+                # What it has read must be read again, to be seen and to be up to date.
+                getattr(thing, "cache_clear", bool)()
+                return [inner, getattr(thing, "__dict__", None)]
+            self._is_own(getattr(thing, "__module__", None) or "builtins")
         return None
 
+    def _parts(self, thing: FunctionType | type | ModuleType) -> list[object]:
+        module = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__
+        made_to_order = "<locals>" in getattr(thing, "__qualname__", "")
+        if not self._is_own(module or "") and not made_to_order:
+            return [f"{module} {thing.__name__}".encode()]
+        if not isinstance(thing, FunctionType):
+            return [
+                *getattr(thing, "__bases__", ()),
+                *(
+                    [name.encode(), value]
+                    for name, value in vars(thing).items()
+                    if name != "_abc_impl"
+                    and (not name.startswith("__") or isinstance(value, FunctionType))
+                ),
+            ]
+        parts: list[object] = [thing.__code__, vars(thing)]
+        parts += [thing.__defaults__, thing.__kwdefaults__]
+        parts += [cell.cell_contents for cell in thing.__closure__ or ()]
+        for before, step in pairwise(_instructions(thing.__code__)):
+            name = step.argval
+            if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and name != "__file__":
+                parts.append(thing.__globals__.get(name))
+            elif step.opname == "IMPORT_NAME" and self._is_own(name):
+                # The step before holds the names after `import`, which may be modules.
+                parts.append(__import__(name, fromlist=before.argval or ()))
+        return parts
 
-def _parts(thing: FunctionType | type | ModuleType) -> list[object]:
-    module = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__ or ""
-    if not _is_own(module):
-        package = sys.modules.get(module.partition(".")[0])
-        version = str(getattr(package, "__version__", ""))
-        wrapped = vars(thing).get("__wrapped__")
-        return [f"{module} {thing.__name__} {version}".encode(), wrapped]
-    if not isinstance(thing, FunctionType):
-        return [
-            *getattr(thing, "__bases__", ()),
-            *(
-                [name, value]
-                for name, value in vars(thing).items()
-                if name != "_abc_impl"
-                and (not name.startswith("__") or isinstance(value, FunctionType))
-            ),
-        ]
-    parts: list[object] = [thing.__code__, vars(thing)]
-    parts += [thing.__defaults__, thing.__kwdefaults__]
-    parts += [cell.cell_contents for cell in thing.__closure__ or ()]
-    for before, step in pairwise(_instructions(thing.__code__)):
-        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval != "__file__":
-            parts.append(thing.__globals__.get(step.argval))
-        elif step.opname == "IMPORT_NAME" and _is_own(step.argval):
-            # The step before holds the names after `import`, which may be modules.
-            parts.append(__import__(step.argval, fromlist=before.argval or ()))
-    return parts
+    def _is_own(self, module: str) -> bool:
+        """Whether it is the user's to edit. An installed package is noted."""
+        package = module.partition(".")[0]
+        if package in sys.stdlib_module_names:
+            return False
+        if package == "__main__" or not (spec := _spec(package)):
+            return True
+        if any(map(is_installed, _places(spec))):
+            self.packages.add(package)
+            return False
+        # A notebook keeps a module as it was imported, while workers read the file.
+        file = getattr(sys.modules.get(module), "__file__", None)
+        if file and (
+            not file.endswith(".py")  # Compiled, so that no code can be seen.
+            or Path(file).stat().st_mtime > psutil.Process().create_time()
+        ):
+            self.texts.add(file)
+        return True
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
@@ -98,25 +147,20 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
             yield from _instructions(inner)
 
 
-def _is_own(module: str) -> bool:
-    """Whether it is the user's to edit, and not installed."""
-    package = module.partition(".")[0]
+def _spec(package: str) -> ModuleSpec | None:
     if package in sys.modules:
-        spec = sys.modules[package].__spec__
-    else:
-        spec = find_spec(package) if package else None
-    if package == "__main__" or not spec:
-        return True
-    place = Path(spec.origin or next(iter(spec.submodule_search_locations or ()), ""))
-    installed = {"site-packages", "dist-packages", "built-in", "frozen"} & {
-        *place.parts
-    }
-    return not (installed or any(map(place.is_relative_to, _LIBRARIES)))
+        return sys.modules[package].__spec__
+    return find_spec(package) if package else None
 
 
-def _content(name: str | Path) -> bytes:
-    """The digest of the file of that name, if there is one."""
-    if not os.path.isfile(name):  # noqa: PTH113, since Path's raises for a long text.
-        return b""
-    with Path(name).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
+def _places(spec: ModuleSpec) -> list[Path]:
+    return [Path(p) for p in spec.submodule_search_locations or [spec.origin or ""]]
+
+
+def _package_digest(package: str) -> str:
+    """By content, since a package can change and keep its version."""
+    spec = _spec(package)
+    assert spec
+    paths = (path for place in _places(spec) for path in [place, *place.rglob("*")])
+    stamps = (stamp(str(p)) for p in paths if "__pycache__" not in p.parts)
+    return hashlib.sha256("".join(sorted(stamps)).encode()).hexdigest()

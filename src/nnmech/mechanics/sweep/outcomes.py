@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnmech.mechanics.design import Value
+from nnmech.mechanics.sweep.watching import Observed
 
 Function = Callable[..., Any]
 #: The inputs of each row that is to be solved, by the row's number.
@@ -25,6 +26,7 @@ class Outcome(NamedTuple):
     row: int
     status: str
     outputs: dict[str, float]
+    sources: Mapping[str, str] = {}
 
     @classmethod
     def failure(cls, row: int, reason: str) -> "Outcome":
@@ -49,7 +51,9 @@ def limit_reached(status: str) -> float | None:
 def attempt(function: Function, row: int, inputs: Mapping[str, Value]) -> Outcome:
     """Solve one row. Whatever goes wrong is that row's failure, not the sweep's."""
     try:
-        return Outcome(row, "ok", _outputs(function(**inputs)))
+        result = function(**inputs)
+        result, sources = result if isinstance(result, Observed) else (result, {})
+        return Outcome(row, "ok", _outputs(result), sources)
     except (Exception, SystemExit) as error:
         plain = isinstance(error, ValueError | RuntimeError) and str(error)
         return Outcome.failure(row, plain or f"{type(error).__name__}: {error}")
@@ -74,6 +78,8 @@ def _outputs(result: Any) -> dict[str, float]:
 
 
 def _number(name: str, value: Any) -> float:
+    if isinstance(value, float) and isfinite(value):
+        return float(value)
     number = None
     # By itself, `float` would drop an imaginary part, read text and unwrap an array.
     with suppress(TypeError, ValueError, OverflowError):

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from queue import SimpleQueue
 from threading import Thread
+from time import monotonic
 from typing import IO, Any
 
 import psutil
@@ -22,7 +23,9 @@ from nnmech.mechanics.sweep.outcomes import attempt
 #: How many seconds a process gets to delete its temporary files and exit.
 GRACE = 2.0
 #: What a process says besides outcomes and errors. `GONE` is said for it.
-READY, GONE = "ready", "gone"
+READY, SLOW, GONE = "ready", "ready, but the rows were slow", "gone"
+#: After so many seconds a process gives back the rest of its rows, for all to share.
+QUICK = 0.05
 
 _START = (
     "import sys; sys.path[:] = sys.argv[2:]; "
@@ -119,8 +122,14 @@ def serve(printing: int) -> None:
             _send(answers, unusable(error))
         else:
             _send(answers, READY)
-        for row, inputs in iter(inbox.get, None):
-            _send(answers, attempt(function, row, inputs))
+        for rows in iter(inbox.get, None):
+            end, state = monotonic() + QUICK, READY
+            for row, inputs in rows:
+                _send(answers, attempt(function, row, inputs))
+                if monotonic() > end:
+                    state = SLOW
+                    break
+            _send(answers, state)
     except BaseException:
         _kill_group(os.getpid())
         os._exit(1)

@@ -1,18 +1,16 @@
 """Solving finished rows again, to see that a sweep is resumed with the same model.
 
-A function's digest cannot tell that, since its results may depend on any file or
-program. But once the digest has changed, a sample of the rows is not enough.
+A sample of the rows is enough only while nothing that the solves use has changed.
 """
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from math import isclose, sqrt
 from statistics import fmean, stdev
 from time import monotonic
 
 import numpy as np
-from scipy.special import stdtrit
 from tqdm import tqdm
 
 from nnmech.mechanics.sweep.outcomes import Outcome, Solve
@@ -33,21 +31,23 @@ _CHOSEN = 64
 def require_same_results(
     table: Table,
     solve: Solve,
-    digest: str | None,
+    digests: Mapping[str, str],
     recheck: int | str | None,
     tolerance: float | Mapping[str, float],
     hide_progress: bool | None,
 ) -> None:
     """Raise a `ValueError` unless rows that are solved again agree with the table."""
     finished = sorted(table.solved.keys() - table.failed.keys())
-    unchanged = digest is not None and digest == table.digest
-    checked = 0
+    in_use, checked = dict(digests), 0
     if finished and recheck != 0:
         checked = _recheck(
-            table, solve, finished, recheck, unchanged, tolerance, hide_progress
+            table, solve, finished, recheck, in_use, tolerance, hide_progress
         )
-    if not unchanged:
-        table.save_record(digest if checked == len(finished) else None)
+    if checked == len(finished):
+        table.sources.replace(in_use)
+    else:  # A change stays on record until every row has been found to agree.
+        table.sources.add(dict.fromkeys(table.sources.changed(in_use), "unchecked"))
+        table.sources.add(in_use)
 
 
 def _recheck(
@@ -55,11 +55,11 @@ def _recheck(
     solve: Solve,
     finished: list[int],
     recheck: int | str | None,
-    unchanged: bool,
+    in_use: dict[str, str],
     tolerance: float | Mapping[str, float],
     hide_progress: bool | None,
 ) -> int:
-    """How many rows were solved again."""
+    """How many rows were solved again. Their sources are added to `in_use`."""
     log = logging.getLogger(__name__)
     comparison, order = _Comparison(table, solve, tolerance), _spread(table, finished)
     if recheck not in (None, "all"):
@@ -75,25 +75,35 @@ def _recheck(
                 outcomes.append(outcome)
                 bar.update()
             for outcome in outcomes:
-                comparison.require_row(outcome)
+                in_use |= comparison.require_row(outcome).sources
             checked += len(rows)
             slow = monotonic() - start > SECONDS
             if recheck is None and slow and checked < len(finished):
-                if unchanged:
+                if not (changed := table.sources.changed(in_use)):
                     break
                 recheck = "all"
                 log.warning(
-                    f"{table.path}: the function, or a file that it names, may have "
-                    f"changed, so all {len(finished):,} finished rows are being solved "
-                    "again. If you are sure that their results are the same, stop, and "
-                    "resume with --recheck 8 (recheck=8 in Python)."
+                    f"{table.path}: {listed(changed)} may have changed, so all "
+                    f"{len(finished):,} finished rows are being solved again. If you "
+                    "are sure that their results are the same, stop, and resume with "
+                    "--recheck 8 (recheck=8 in Python)."
                 )
     comparison.require_no_drift()
     if checked < len(finished):
+        changed = table.sources.changed(in_use)
         log.warning(
             f"{table.path}: {checked:,} of the {len(finished):,} finished rows were "
-            "solved again, and agree. An edit that changes only other rows would be "
-            'missed; --recheck all (recheck="all" in Python) solves every one.'
+            "solved again, and agree. "
+            + (
+                f"The others were not checked, though {listed(changed)} may have "
+                "changed. "
+                if changed
+                else f"Nothing listed in {table.sources.path.name} has changed. Not "
+                "checked: servers, packages that only other packages use, and files "
+                "that the solve rewrites or that a program or compiled code finds by "
+                "itself. "
+            )
+            + '--recheck all (recheck="all" in Python) solves every row.'
         )
     if comparison.scattered:
         log.warning(
@@ -102,6 +112,12 @@ def _recheck(
             "deviations may be missed."
         )
     return checked
+
+
+def listed(names: Iterable[str]) -> str:
+    first = list(names)
+    more = f" and {len(first) - 6:,} more" if len(first) > 6 else ""
+    return ", ".join(first[:6]) + more
 
 
 class _Comparison:
@@ -117,7 +133,7 @@ class _Comparison:
         #: For each output, the relative changes in the rows where it differed.
         self.scattered: dict[str, list[float]] = {}
 
-    def require_row(self, first: Outcome) -> None:
+    def require_row(self, first: Outcome) -> Outcome:
         """Solve a row that differs on, until noise or a passing fault explains it."""
         tries, start = [first], monotonic()
         while change := self._change(tries):
@@ -130,16 +146,20 @@ class _Comparison:
                 raise self._refusal(f"case {case} {change}")
             tries += self.solve(self.table.tasks([first.row]))
         stored = self.table.results(first.row)
-        fresh = next(t.outputs for t in tries if t.outputs.keys() == stored.keys())
+        fresh = next(t for t in tries if t.outputs.keys() == stored.keys())
         for name, old in stored.items():
-            if not isclose(old, fresh[name], rel_tol=self.tolerance[name]):
-                shift = 2 * (fresh[name] - old) / (abs(fresh[name]) + abs(old))
+            new = fresh.outputs[name]
+            if not isclose(old, new, rel_tol=self.tolerance[name]):
+                shift = 2 * (new - old) / (abs(new) + abs(old))
                 self.scattered.setdefault(name, []).append(shift)
+        return fresh
 
     def require_no_drift(self) -> None:
         """Noise averages out. Student's test lets it fail to once in 10,000 times."""
         for name, changes in self.scattered.items():
             if (rows := len(changes)) >= FIRST_ROWS:
+                from scipy.special import stdtrit  # Slow to import, and seldom needed.
+
                 chance = stdtrit(rows - 1, 1 - 1e-4 / 2) * stdev(changes) / sqrt(rows)
                 if abs(drift := fmean(changes)) > chance:
                     raise self._refusal(f"{name} changed by {drift:+.2%} on average")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import logging
 import os
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
@@ -12,15 +13,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Literal
 
-from joblib import cpu_count
 from tqdm import tqdm
 
 from nnmech.mechanics.design import Design, Each, Ranges
-from nnmech.mechanics.sweep.digest import digest_of
+from nnmech.mechanics.sweep.digest import describe
 from nnmech.mechanics.sweep.outcomes import CRASHED, Function, Solve, limit_reached
-from nnmech.mechanics.sweep.rechecking import TOLERANCE, require_same_results
+from nnmech.mechanics.sweep.rechecking import TOLERANCE, listed, require_same_results
 from nnmech.mechanics.sweep.table import Table, open_table
-from nnmech.mechanics.sweep.workers import on_this_machine
+from nnmech.mechanics.sweep.watching import Watched
+from nnmech.mechanics.sweep.workers import cores, on_this_machine
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,11 +66,12 @@ def sweep(
             the programs that it started. Unless given, a row may take any time.
         recheck: How many finished rows a resumed sweep solves again, to see that
             `function` still gives their outputs; or ``"all"``. Unless given, all
-            if `function` or a file that it names has changed; otherwise eight, and
-            more while that is quick. With 0, failed rows are not tried again.
+            if `function` or a file, program or package that it uses has changed;
+            otherwise eight, and more while that is quick. With 0, failed rows are not
+            tried again.
         tolerance: The relative difference that still counts as the same output, for
             all outputs or by name; 10⁻⁶ unless given.
-        batched: Has no effect: every row is handed out and saved singly.
+        batched: Has no effect: quick rows are handed out together anyway.
         progress: Whether to draw a progress bar; in a terminal, unless given.
 
     Raises:
@@ -89,8 +91,11 @@ def sweep(
     design = Design.check({} if ranges is None else ranges, each or {}, cases, seed)
     _check_call(function, design.inputs, jobs, scheduler)
     _check_numbers(time_limit, recheck, tolerance)
-    jobs = 1 if scheduler else jobs or cpu_count()
-    digest = None if out is None else digest_of(function)
+    digests: dict[str, str] = {}
+    if out is not None:
+        digests, named = describe(function)
+        function = Watched(function, named)
+    jobs = 1 if scheduler else jobs or cores()
     with TemporaryDirectory(prefix="nnmech-sweep-") as scratch:
         path = Path(scratch, "table.csv") if out is None else Path(out)
         with (
@@ -98,7 +103,8 @@ def sweep(
             open_table(path, design) as table,
         ):
             hidden = None if progress is None else not progress
-            require_same_results(table, solve, digest, recheck, tolerance, hidden)
+            require_same_results(table, solve, digests, recheck, tolerance, hidden)
+            mixed_before = table.sources.mixed
             rows = table.pending
             if recheck != 0:
                 rows += _to_retry(table, jobs, time_limit)
@@ -111,9 +117,14 @@ def sweep(
                     unit=" rows",
                     disable=hidden,
                 ):
-                    table.add(*outcome)
+                    table.add(outcome)
             finally:
                 table.rewrite()
+            if edited := table.sources.mixed - mixed_before:
+                logging.getLogger(__name__).warning(
+                    f"{path}: {listed(sorted(edited))} changed while the sweep ran."
+                )
+                require_same_results(table, solve, digests, recheck, tolerance, hidden)
         return table.frame()
 
 

@@ -4,7 +4,8 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,8 @@ from filelock import FileLock, Timeout
 
 from nnmech.files import write_atomically
 from nnmech.mechanics.design import CASE, STATUS, Design, Value, check_text
-from nnmech.mechanics.sweep.outcomes import Tasks
+from nnmech.mechanics.sweep.outcomes import Outcome, Tasks
+from nnmech.mechanics.sweep.sources import Sources
 from nnmech.tables import csv_text
 from nnmech.tables.decoding import read_lines
 from nnmech.tables.splitting import split_csv
@@ -32,15 +34,7 @@ class Table:
         self.leading = [CASE, *design.inputs, STATUS]
         self.outputs: list[str] = []  # Unknown until a case succeeds.
         self.solved: dict[int, list[str]] = {}  # Each row's status and outputs.
-        self.record = path.with_name(f"{path.name}.sweep.json")
-        self.settings = design.settings
-        #: That of the function which is known to give every row, if one is.
-        self.digest: object = None
-
-    def save_record(self, digest: str | None) -> None:
-        self.digest = digest
-        record = {**self.settings, "function_digest": digest}
-        write_atomically(self.record, json.dumps(record, indent=2) + "\n")
+        self.sources = Sources(path)
 
     @property
     def pending(self) -> list[int]:
@@ -59,7 +53,8 @@ class Table:
         """The outputs of a row that succeeded."""
         return dict(zip(self.outputs, map(float, self.solved[row][1:]), strict=True))
 
-    def add(self, row: int, status: str, outputs: Mapping[str, float]) -> None:
+    def add(self, outcome: Outcome) -> None:
+        row, status, outputs, sources = outcome
         if row in self.solved and self.solved[row][0] == status:  # It failed again.
             return
         if outputs and not self.outputs:
@@ -73,18 +68,18 @@ class Table:
                 f"{self.path} has {', '.join(self.outputs)}; "
                 "every case must give the same"
             )
+        self.sources.add(sources)
         self.solved[row] = [
             status,
             *(repr(outputs[n]) for n in self.outputs if outputs),
         ]
-        with self.path.open("a", encoding="utf-8", newline="") as file:
-            file.write(csv_text([self._cells(row)]))
+        with self.path.open("ab") as file:
+            file.write(self._line(row).encode())
 
     def rewrite(self) -> None:
         """Write the solved rows in order, unless the file has them so already."""
-        text = csv_text(
-            [self.leading + self.outputs, *map(self._cells, sorted(self.solved))]
-        )
+        text = csv_text([self.leading + self.outputs])
+        text += "".join(map(self._line, sorted(self.solved)))
         if not self.path.exists() or self.path.read_bytes() != text.encode():
             write_atomically(self.path, text)
 
@@ -148,6 +143,12 @@ class Table:
         cells: list[object] = [*self.rows[row], *self.solved[row]]
         return cells + [""] * (len(self.leading) + len(self.outputs) - len(cells))
 
+    def _line(self, row: int) -> str:
+        status, *values = self.solved[row]
+        first = [_text(v) if isinstance(v, str) else repr(v) for v in self.rows[row]]
+        values = values or [""] * len(self.outputs)
+        return ",".join([*first, _text(status), *values]) + "\n"
+
     def _foreign(self, line: int) -> ValueError:
         return refusal(
             self.path,
@@ -158,10 +159,17 @@ class Table:
 
 def _like(value: Value, cell: str) -> Value:
     """A cell as text or as a number, since a spreadsheet writes 80.0 as 80."""
-    if not isinstance(value, str):
-        with suppress(ValueError):
-            return int(cell) if cell.lstrip("-").isdigit() else float(cell)
-    return cell
+    if isinstance(value, str):
+        return cell
+    try:
+        return int(cell) if cell.lstrip("-").isdigit() else float(cell)
+    except ValueError:
+        return cell
+
+
+@lru_cache
+def _text(value: str) -> str:
+    return csv_text([[value]], line_end="")
 
 
 @contextmanager
@@ -177,18 +185,16 @@ def open_table(path: Path, design: Design) -> Iterator[Table]:
         raise ValueError(f"another sweep is writing {path}") from None
     with lock:
         table = Table(path, design)
+        record = path.with_name(f"{path.name}.sweep.json")
         if path.exists() and path.stat().st_size:
-            saved = _require_same(path, table.record, table.settings)
-            table.digest = saved.get("function_digest")
+            _require_same(path, record, design.settings)
             table.read()
         else:
-            table.save_record(None)
+            write_atomically(record, json.dumps(design.settings, indent=2) + "\n")
         yield table
 
 
-def _require_same(
-    path: Path, side: Path, settings: Mapping[str, object]
-) -> dict[str, object]:
+def _require_same(path: Path, side: Path, settings: Mapping[str, object]) -> None:
     try:
         saved = dict(json.loads(side.read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
@@ -198,7 +204,6 @@ def _require_same(
             raise refusal(
                 path, f"was begun with {name} = {saved.get(name)}, not {value}"
             )
-    return saved
 
 
 def refusal(path: Path, cause: str, advice: str = "") -> ValueError:

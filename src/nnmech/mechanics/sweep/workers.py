@@ -4,14 +4,13 @@ import logging
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from math import inf
 from queue import Empty, SimpleQueue
 from time import monotonic
 from typing import Any
 
 import cloudpickle
-from joblib import cpu_count
 
 from nnmech.mechanics.sweep.outcomes import (
     CRASHED,
@@ -26,6 +25,8 @@ from nnmech.mechanics.sweep.process import GONE, READY, Process, unusable
 #: With no time limit, a row is pointed out once it has taken this many seconds, and
 #: this many times as long as the slowest that has finished.
 LONG_SECONDS, LONG_FACTOR = 10.0, 20
+#: The most rows that a process is handed at once, if they are quick.
+MOST_ROWS = 256
 
 
 @contextmanager
@@ -36,9 +37,15 @@ def on_this_machine(
     if jobs == 1 and time_limit is None:
         yield lambda tasks: (attempt(function, *task) for task in tasks.items())
     else:
-        threads = max(cpu_count() // jobs, 1)
+        threads = max(cores() // jobs, 1)
         with closing(Workers(pack(function), jobs, threads, time_limit)) as workers:
             yield workers.solve
+
+
+def cores() -> int:
+    from joblib import cpu_count  # Workers import this package, and can do without it.
+
+    return int(cpu_count())
 
 
 def pack(function: Function) -> bytes:
@@ -49,7 +56,7 @@ def pack(function: Function) -> bytes:
 
 
 class Workers:
-    """Processes that take one row at a time, so that a hang or crash costs that row."""
+    """Processes that answer row by row, so that a hang or crash costs one row."""
 
     def __init__(
         self, packed: bytes, jobs: int, threads: int, time_limit: float | None
@@ -59,23 +66,31 @@ class Workers:
         self._heard: SimpleQueue[tuple[Process, Any]] = SimpleQueue()
         self._all: set[Process] = set()
         self._idle: list[Process] = []
-        self._busy: dict[Process, tuple[int, float]] = {}  # The row, and its start.
+        self._waiting: deque[int] = deque()
+        #: The rows that each has yet to answer, and when it began the first.
+        self._busy: dict[Process, tuple[deque[int], float]] = {}
+        self._batch = 1
         self._answered: set[Process] = set()
         self._slowest = 0.0
         self._may_warn = time_limit is None
 
     def solve(self, tasks: Tasks) -> Iterator[Outcome]:
         """The outcomes as they arrive."""
-        waiting = deque(tasks)
+        waiting = self._waiting = deque(tasks)
         while waiting or self._busy:
             while len(self._all) < min(self._jobs, len(waiting) + len(self._busy)):
                 self._all.add(Process(self._packed, self._threads, self._hear))
             while waiting and self._idle:
-                process, row = self._idle.pop(), waiting.popleft()
-                self._busy[process] = row, monotonic()
-                process.send((row, tasks[row]))
-            with suppress(Empty):
+                count = min(self._batch, len(waiting) // self._jobs or 1)
+                process = self._idle.pop()
+                rows = deque(waiting.popleft() for _ in range(count))
+                self._busy[process] = rows, monotonic()
+                process.send([(row, tasks[row]) for row in rows])
+            try:
                 heard = self._heard.get(timeout=min(self._limit / 10, 0.2))
+            except Empty:
+                pass
+            else:
                 if outcome := self._take(*heard):
                     yield outcome
             if outcome := self._end_overdue(tasks):
@@ -100,19 +115,31 @@ class Workers:
                 raise unusable(RuntimeError("the process ended while loading it"))
             row = self._drop(process)
             return None if row is None else Outcome(row, CRASHED, {})
-        self._idle.append(process)
-        if message == READY:
+        if isinstance(message, str):
+            self._idle.append(process)
+            if process in self._busy:
+                self._waiting.extendleft(reversed(self._busy.pop(process)[0]))
+                # A time limit needs each row's start, which only handing out shows.
+                quick = message == READY and self._limit == inf
+                self._batch = min(2 * self._batch, MOST_ROWS) if quick else 1
             return None
-        self._slowest = max(self._slowest, monotonic() - self._busy.pop(process)[1])
+        rows, start = self._busy.pop(process)
+        rows.popleft()
+        self._busy[process] = rows, monotonic()
+        self._slowest = max(self._slowest, monotonic() - start)
         outcome: Outcome = message
         return outcome
 
     def _end_overdue(self, tasks: Tasks) -> Outcome | None:
         # A process whose answer is waiting to be read is not at work any more.
-        working = (item for item in self._busy.items() if item[0] not in self._answered)
+        working = (
+            (p, rows[0], start)
+            for p, (rows, start) in self._busy.items()
+            if rows and p not in self._answered
+        )
         if not (oldest := next(working, None)):
             return None
-        process, (row, start) = oldest
+        process, row, start = oldest
         spent = monotonic() - start
         if spent > self._limit:
             self._drop(process)
@@ -132,4 +159,7 @@ class Workers:
         process.close(idle=False)
         self._all.remove(process)
         self._idle = [other for other in self._idle if other is not process]
-        return self._busy.pop(process, (None,))[0]
+        rows, _ = self._busy.pop(process, (deque(), 0))
+        row = rows.popleft() if rows else None
+        self._waiting.extendleft(reversed(rows))
+        return row

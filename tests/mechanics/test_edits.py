@@ -1,0 +1,246 @@
+"""Which edits make a slow sweep solve every finished row again, and which do not.
+
+In each study, the edit turns `@` from 1 into 2. No result depends on it, so only the
+sweep's own knowledge of the model can show it.
+"""
+
+import os
+import re
+import runpy
+import shutil
+import sys
+from importlib.util import module_from_spec, spec_from_file_location
+from itertools import count
+from pathlib import Path
+from textwrap import dedent, indent
+from unittest.mock import patch
+
+import pytest
+
+from nnmech.mechanics import calculix
+from nnmech.mechanics.cantilever import Cantilever
+from nnmech.mechanics.sweep import rechecking, sweep
+from nnmech.mechanics.sweep.digest import describe
+from nnmech.mechanics.sweep.watching import Watched
+from tests import programs
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="runs shell scripts")
+
+IMPORTS = """
+import functools, importlib, logging, os, shutil, sqlite3, subprocess, tempfile
+import enum, threading
+from dataclasses import dataclass
+from pathlib import Path
+import numpy as np, pandas as pd
+"""
+SCRIPT = "#!/bin/sh\n"
+
+
+def study(solve, before="", **files):
+    """A script with one function, and files whose names have `_` for `.`."""
+    body = indent(dedent(solve), "    ")
+    script = f"{IMPORTS}{dedent(before)}\ndef model(x, kind):\n{body}\n"
+    named = {n.replace("__", "/").replace("_", "."): t for n, t in files.items()}
+    return named | {"study.py": script + "    return {'y': x}\n"}
+
+
+SEEN = {
+    "constant": study("(lambda: @)()"),
+    "global": study("T['a']", "T = {'a': np.array([@.0]), 'b': {'p', 'q'}}"),
+    "frame": study("T.a", "T = pd.read_csv('a.csv')", a_csv="a,b\n@,steel"),
+    "closure": study("f()", "f = (lambda k: lambda: k)(@)"),
+    "partial": study("f()", "f = functools.partial(lambda a, b=0: a, @)"),
+    "default": study("f()", "def f(a=@): pass"),
+    "keyword": study("dict(a@=0)"),
+    "argument's name": study("f(0)", "def f(a@, /): return 0"),
+    "enum": study("E.A", "class E(enum.Enum): A = @"),
+    "property": study(
+        "Part(3).area",
+        """
+        @dataclass(slots=True)
+        class Part:
+            size: float
+            @property
+            def area(self): return self.make() * self.size
+            @staticmethod
+            def make(): return @
+        """,
+    ),
+    "dispatch": study(
+        "f(x)",
+        "f = functools.singledispatch(lambda x: 0)\nf.register(float, lambda x: @)",
+    ),
+    "lock": study("with LOCK: a = @", "LOCK = threading.Lock()"),
+    "helper": study("helper.f()", "import helper", helper_py="def f(): return @"),
+    "late import": study("from parts import late", parts__late_py="A = @"),
+    "computed import": study("importlib.import_module(f'm{kind}')", ma_py="A = @"),
+    "installed": study(
+        "bought.f()",
+        "import bought",
+        **{"site-packages__bought_py": "__version__ = '1'\ndef f(): return @"},
+    ),
+    "computed path": study("Path(f'{kind}.txt').read_text()", a_txt="@"),
+    "found path": study("[p.read_text() for p in Path('m').iterdir()]", m__a_txt="@"),
+    "new file": study("[p.read_text() for p in Path('m').iterdir()]", **{"m__@": ""}),
+    "optional file": study("Path('2.txt').exists()", **{"@_txt": ""}),
+    "copied": study("shutil.copy2(kind + '.inp', 'job')", a_inp="@"),
+    "database": study("sqlite3.connect(kind + '.db').close()", a_db="@"),
+    "warm cache": study(
+        "read(kind)",
+        "read = functools.cache(lambda k: Path(k + '.txt').read_text())\nread('a')",
+        a_txt="@",
+    ),
+    "variable": study("os.environ.get('YOUNG')"),
+    "program": study("subprocess.run(['fem'])", bin__fem=SCRIPT + ": @"),
+    "wrapped program": study(
+        "os.system('./go.sh > log')", go_sh=SCRIPT + "fem", bin__fem=SCRIPT + ": @"
+    ),
+    "program's variable": study("os.system('./go.sh')", go_sh=SCRIPT + ": $YOUNG"),
+    "argument": study("subprocess.run(['true', f'-i={kind} b'])", **{"a b": "@"}),
+    "job's name": study("subprocess.run(['true', kind])", a_inp="@"),
+    "nested include": study(
+        """
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, 'j.inp').write_text(f'*INCLUDE,INPUT={os.getcwd()}/m/a.inp')
+            subprocess.run(['true'], cwd=folder)
+        """,
+        m__a_inp='1, 0.5, 2e3\n*include, input="b c.inp"',
+        **{"m__b c_inp": "@"},
+    ),
+}
+HARMLESS = {
+    "comment": study("pass  # @"),
+    "docstring": study("'''Version @.'''"),
+    "other function": study("pass", "def plot(): return @"),
+    "other helper": study("f()", "from helper import f", helper_py="def f(): 0\nB = @"),
+    "other file": study("Path('a.txt').read_text()", a_txt="0", b_txt="@"),
+    "log": study("with open('log', 'a') as f: f.write(str(x))"),
+    "logger": study("LOG.debug(x)", "LOG = logging.getLogger('mine')"),
+    "fixed names": study(
+        """
+        Path('job.inp').write_text(str(x))
+        subprocess.run('sleep 0.01; cat job.inp >> job.dat', shell=True)
+        Path('job.dat').read_text()
+        """
+    ),
+    "kept mesh": study(
+        """
+        if not (mesh := Path(f'{x}.msh')).exists(): mesh.write_text('0')
+        mesh.read_text()
+        """
+    ),
+    "own table": study("OUT.name", "OUT = Path('t.csv')"),
+}
+
+
+@pytest.fixture
+def solves_all(tmp_path, monkeypatch, caplog):
+    """Write a study, sweep it as a new process would, and say if all were rechecked."""
+    monkeypatch.setattr(rechecking, "monotonic", count(step=100).__next__)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def solves_all(files, version, folder=tmp_path, **options):
+        monkeypatch.chdir(folder)
+        monkeypatch.setenv("YOUNG", version)
+        monkeypatch.setenv("PATH", str(folder / "bin"), prepend=os.pathsep)
+        for name, text in files.items():
+            path = Path(name.replace("@", version))
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(re.sub(r"@(?![a-z])", version, text))
+            path.chmod(0o755)
+            os.utime(path, (0, 0))
+        for place in folder, folder / "site-packages":
+            monkeypatch.syspath_prepend(place)
+        caplog.clear()
+        model = runpy.run_path("study.py", run_name="__main__")["model"]
+        options = {"out": "t.csv", "jobs": 1} | options
+        try:
+            table = sweep(model, {"x": (0, 1), "kind": "a"}, 10, **options)
+        finally:
+            for name in "helper", "parts", "parts.late", "ma", "bought":
+                sys.modules.pop(name, None)
+        assert set(table["sweep_status"]) == {"ok"}
+        return "8 of the 10" not in caplog.text
+
+    return solves_all
+
+
+@pytest.mark.parametrize("name", SEEN | HARMLESS)
+def test_every_row_is_solved_again_only_after_an_edit_to_the_model(name, solves_all):
+    files = (SEEN | HARMLESS)[name]
+    solves_all(files, "1")
+    found = [solves_all(files, version) for version in "122"]
+    assert found == [False, name in SEEN, False]
+
+
+def test_workers_say_what_they_use(solves_all, caplog):
+    files = SEEN["computed path"]
+    solves_all(files, "1", jobs=2)
+    assert not solves_all(files, "1")
+    assert "Not checked: servers" in caplog.text
+    assert solves_all(files, "2")
+    assert "a.txt may have changed" in caplog.text
+
+
+def test_a_copied_study_is_judged_by_its_own_files(solves_all, tmp_path_factory):
+    files, first = SEEN["computed path"], tmp_path_factory.mktemp("first")
+    solves_all(files, "1", first)
+    for version in "12":
+        copy = shutil.copytree(first, tmp_path_factory.mktemp("copy") / "study")
+        assert solves_all(files, version, copy) == (version == "2")
+
+
+def test_a_lost_or_cut_record_of_sources_counts_as_an_edit(solves_all):
+    files, record = SEEN["computed path"], Path("t.csv.sources.jsonl")
+    solves_all(files, "1")
+    record.write_bytes(record.read_bytes()[:-9])
+    assert solves_all(files, "1")
+    record.unlink()
+    assert [solves_all(files, "1") for _ in range(2)] == [True, False]
+
+
+def test_a_file_that_one_row_reads_is_compared_unread(solves_all):
+    for row in range(10):
+        Path("t.csv").unlink(missing_ok=True)
+        solve = f"{row} == int(10 * x) and Path(kind + '.txt').read_text()"
+        files = study(solve, a_txt="@")
+        assert [solves_all(files, version) for version in "112"][1:] == [False, True]
+
+
+def test_an_include_in_a_calculix_deck_is_followed(tmp_path):
+    programs.find("ccx")
+    steel = tmp_path / "steel.inp"
+    steel.write_text("210000, 0.3\n")
+    os.utime(steel, (0, 0))
+    deck = calculix.deck(Cantilever(mesh_mm=20).model())
+    deck = deck.replace("210000, 0.3", f"*INCLUDE, INPUT={steel}")
+    sources = Watched(lambda: calculix.run(deck), [])().sources
+    assert {str(steel), os.path.realpath(calculix.find_program())} == set(sources)
+
+
+def test_an_edit_while_the_sweep_runs_is_refused(tmp_path):
+    steel, rows = tmp_path / "steel.txt", count()
+    steel.write_text("1")
+    os.utime(steel, (0, 0))
+    editor = os.open(steel, os.O_WRONLY)
+
+    def model(x):
+        modulus = float(steel.read_text())
+        if next(rows) == 4:  # By someone else, and so unheard.
+            os.write(editor, b"2")
+        return {"y": modulus * x}
+
+    with pytest.raises(ValueError, match="had y = "):
+        sweep(model, {"x": (1, 2)}, 10, out=tmp_path / "t.csv", jobs=1)
+    os.close(editor)
+
+
+def test_a_module_that_was_edited_since_it_was_imported_is_watched(tmp_path):
+    for name in "new", "old":
+        (file := tmp_path / f"{name}.py").write_text("A = 1")
+        if name == "old":
+            os.utime(file, (0, 0))
+        spec = spec_from_file_location(name, file)
+        with patch.dict(sys.modules, {name: module_from_spec(spec)}):
+            assert (str(file) in describe(sys.modules[name])[1]) == (name == "new")
