@@ -223,8 +223,8 @@ ROWS = [
         lambda xy: skfem.MeshQuad2.from_mesh(skfem.MeshQuad.init_tensor(*xy))),
     Row("graded", 10, 10_000, int, lambda n: mesh.graded(n, 1, 1)),
     Row("solve, with stresses", 20, 10_000, int, lambda n: solution(n).nodal_stress),
-    *(Row(f"{problem.__name__}.results, by 1/mesh_mm", 1, 4, int,
-          lambda n, p=problem: p(mesh_mm=p.mesh_mm / n).results())
+    *(Row(f"{problem.__name__}.results, by 1/mesh_mm²", 1, 16, int,
+          lambda n, p=problem: p(mesh_mm=p.mesh_mm / n**0.5).results())
       for problem in (PlateWithHole, EdgeCrack)),
     Row("Cantilever.results, by length", 100, 4000, float,
         lambda length: Cantilever(length_mm=length).results()),
@@ -247,10 +247,10 @@ ROWS = [
 
     Row("Scaler, against scikit-learn", 10, MANY, values,
         lambda x: nn.Scaler.fit(x).apply(x), preprocessing.scale),
-    *(Row(f"{name}, against {peer.__name__}", 10, MANY, values,
+    *(Row(f"{name}, against SciPy", 10, MANY, values,
           nn.ACTIVATIONS[name](), peer) for name, peer in [
         ("sigmoid", special.expit), ("softplus", special.softplus),
-        ("softmax", lambda z: special.softmax(z, axis=1))]),
+        ("softmax", partial(special.softmax, axis=1))]),
     *(Row(f"{name}.derivative", 10, MANY // 4, values,
           nn.ACTIVATIONS[name]().derivative) for name in
       ("tanh", "relu", "leaky_relu", "prelu", "elu", "swish", "maxout")),

@@ -52,7 +52,7 @@ SEEN = {
     "partial": study("f()", "f = functools.partial(lambda a, b=0: a, @)"),
     "default": study("f()", "def f(a=@): pass"),
     "keyword": study("dict(a@=0)"),
-    "argument's name": study("f(0)", "def f(a@, /): return 0"),
+    "argument's name": study("f(0)", "def f(a@): return 0"),
     "enum": study("E.A", "class E(enum.Enum): A = @"),
     "property": study(
         "Part(3).area",

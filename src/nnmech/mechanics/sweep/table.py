@@ -34,6 +34,7 @@ class Table:
         self.leading = [CASE, *design.inputs, STATUS]
         self.outputs: list[str] = []  # Unknown until a case succeeds.
         self.solved: dict[int, list[str]] = {}  # Each row's status and outputs.
+        self._lines: dict[int, str] = {}  # Kept, since numbers are slow to write.
         self.sources = Sources(path)
 
     @property
@@ -61,6 +62,7 @@ class Table:
             if clash := outputs.keys() & self.leading:
                 raise ValueError(f'the output "{min(clash)}" has the name of an input')
             self.outputs = [check_text(name, "an output's name") for name in outputs]
+            self._lines.clear()
             self.rewrite()
         if outputs and outputs.keys() != set(self.outputs):
             raise ValueError(
@@ -68,7 +70,9 @@ class Table:
                 f"{self.path} has {', '.join(self.outputs)}; "
                 "every case must give the same"
             )
-        self.sources.add(sources)
+        if sources:
+            self.sources.add(sources)
+        self._lines.pop(row, None)
         self.solved[row] = [
             status,
             *(repr(outputs[n]) for n in self.outputs if outputs),
@@ -144,10 +148,12 @@ class Table:
         return cells + [""] * (len(self.leading) + len(self.outputs) - len(cells))
 
     def _line(self, row: int) -> str:
-        status, *values = self.solved[row]
-        first = [_text(v) if isinstance(v, str) else repr(v) for v in self.rows[row]]
-        values = values or [""] * len(self.outputs)
-        return ",".join([*first, _text(status), *values]) + "\n"
+        if row not in self._lines:
+            status, *values = self.solved[row]
+            first = [_text(v) if isinstance(v, str) else str(v) for v in self.rows[row]]
+            values = values or [""] * len(self.outputs)
+            self._lines[row] = ",".join([*first, _text(status), *values]) + "\n"
+        return self._lines[row]
 
     def _foreign(self, line: int) -> ValueError:
         return refusal(
