@@ -25,6 +25,8 @@ from nnmech.mechanics.mesh import Array, Mesh
 
 _THREADS = ThreadpoolController()
 _ROW, _COLUMN = np.triu_indices(16)
+#: So many elements' matrices are made at once, and stay in the processor's cache.
+_BLOCK = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,13 +113,15 @@ def solve(model: Model) -> Solution:
     """Assemble the stiffness matrix K and solve K u = f."""
     fixed = model.fixed.ravel()
     unknowns = np.arange(len(fixed)).reshape(-1, 2)[model.mesh.elements].reshape(-1, 16)
-    entries = _element_stiffness(model, ~fixed[unknowns])[:, _ROW, _COLUMN]
     # K is symmetric and banded, so LAPACK needs only the band below the diagonal.
-    rows, columns = unknowns[:, _ROW], unknowns[:, _COLUMN]
-    offsets = np.abs(rows - columns)
-    width = offsets.max() + 1
-    places = np.minimum(rows, columns) * width + offsets
-    band = np.bincount(places.ravel(), entries.ravel(), len(fixed) * width)
+    width = np.ptp(unknowns, axis=1).max() + 1
+    band = np.zeros(len(fixed) * width)
+    for start in range(0, len(unknowns), _BLOCK):
+        some = slice(start, start + _BLOCK)
+        entries = _element_stiffness(model, some, ~fixed[unknowns[some]])
+        rows, columns = unknowns[some, _ROW], unknowns[some, _COLUMN]
+        places = np.minimum(rows, columns) * width + np.abs(rows - columns)
+        np.add.at(band, places.ravel(), entries[:, _ROW, _COLUMN].ravel())
     band = band.reshape(-1, width).T
     band[0, fixed] = 1
     forces = np.where(fixed, 0, model.forces.ravel())
@@ -129,9 +133,9 @@ def solve(model: Model) -> Solution:
     return Solution(model, moved.reshape(-1, 2))
 
 
-def _element_stiffness(model: Model, free: NDArray[np.bool_]) -> Array:
-    """∫ BᵀDB dA for all elements at once, with zeros for the unknowns not `free`."""
-    gradients, areas = model.mesh.gauss_points
+def _element_stiffness(model: Model, some: slice, free: NDArray[np.bool_]) -> Array:
+    """∫ BᵀDB dA for `some` elements, with zeros for the unknowns not `free`."""
+    gradients, areas = (part[some] for part in model.mesh.gauss_points)
     b = np.zeros((*areas.shape, 3, 16))
     b[:, :, 0, 0::2] = b[:, :, 2, 1::2] = gradients[:, :, 0]
     b[:, :, 1, 1::2] = b[:, :, 2, 0::2] = gradients[:, :, 1]
