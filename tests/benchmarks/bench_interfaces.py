@@ -337,7 +337,7 @@ def by_growth(row):
     report(f"{row.name}, {row.small:,}", 1000 * small, at_most=limit, unit=" ms")
     if row.large:
         part, large = (seconds(row.ours, row.make(row.large // n)) for n in (4, 1))
-        what = f"  {row.large:,}: {1000 * large:,.2f} ms, exponent of growth"
+        what = f"{row.name}, {row.large:,}: {1000 * large:,.2f} ms, growth exponent"
         report(what, log(large / part, 4), at_most=1.3)
 
 
