@@ -15,7 +15,9 @@ from nnmech.publishing.imports import Package, imported_names
 MAY_IMPORT = {
     "": set(),
     "nn": set(),
-    "tables": set(),
+    "tables": {"tables.packed", "tables.summaries"},
+    "tables.packed": {"tables"},
+    "tables.summaries": set(),
     "measurements": set(),
     "mechanics": {"tables", "mechanics.sweep"},
     "mechanics.sweep": {"tables", "mechanics"},

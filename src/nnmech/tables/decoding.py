@@ -8,7 +8,7 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
-from io import StringIO
+from io import IncrementalNewlineDecoder, StringIO
 from typing import BinaryIO
 
 import webencodings
@@ -24,10 +24,18 @@ from nnmech.tables.layout import (
 _CODE_PAGES = ("cp1252", "cp1250", "cp1251", "gbk", "big5", "cp932", "cp949")
 
 
-def read_lines(
+def read_lines(file: BinaryIO, encoding: str | None = None) -> list[str]:
+    """The lines of `read_text`, each with its end."""
+    return StringIO(read_text(file, encoding)).readlines()
+
+
+def read_text(
     file: BinaryIO, encoding: str | None = None, max_rows: int = MAX_ROWS
-) -> list[str]:
-    """The lines, in the encoding of a byte-order mark, else `encoding`, else UTF-8."""
+) -> str:
+    """In the encoding of a byte-order mark, else `encoding`, else UTF-8.
+
+    Every line end becomes a line feed.
+    """
     parts, lines = [], 0
     try:
         for part in webencodings.iter_decode(_blocks(file), _codec(encoding), "strict")[
@@ -48,7 +56,7 @@ def read_lines(
     if parts and not "".join(parts[-2:]).endswith(("\n", "\r")):
         require_rows(lines, max_rows)
     text = "".join(parts).replace("\ufeff", "")  # Joined files have a mark each.
-    return StringIO(text, newline=None).readlines()
+    return IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
 
 
 def codec_of(data: bytes, encoding: str | None = None) -> str:

@@ -15,8 +15,11 @@ from nnmech.tables.cells import (
 )
 from nnmech.tables.layout import LOOK_AHEAD, Layout, Row, option
 from nnmech.tables.names import tidy_name
+from nnmech.tables.packed.rows import Rows
 
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A|NV\b|\d)|%|//")
+#: So many rows show how many cells the cases under a header have.
+_GLANCE = 9
 
 
 class Grid(NamedTuple):
@@ -24,55 +27,56 @@ class Grid(NamedTuple):
 
     names: Sequence[str]
     units: Sequence[str]  #: From a row under the header; empty if there is none.
-    rows: list[Row]
+    rows: Rows
 
 
-def arrange(rows: list[Row], layout: Layout) -> Grid:
+def arrange(rows: Rows, layout: Layout) -> Grid:
     """Find the header by its number, else by the wanted names, else by its place."""
+    first = list(rows[:LOOK_AHEAD])
+    position: int | None
     if layout.header:
-        position = next((n for n, r in enumerate(rows) if r[0] == layout.header), None)
-        if position is None:
+        if layout.header not in rows.numbers:
             raise ValueError(f"row {layout.header} is empty, so it is not the header")
+        position = int(rows.numbers.searchsorted(layout.header))
     elif layout.names:
-        top = _Top(rows[:LOOK_AHEAD])
+        top = _Top(first)
         cases = (
-            n for n in range(len(top.rows)) if top.could_be_case(n, len(layout.names))
+            n for n in range(len(first)) if top.could_be_case(n, len(layout.names))
         )
         return under(layout.names, rows[next(cases, 0) :])
-    elif (position := by_names(rows, layout.columns)) is None:
-        position = _by_place(rows[:LOOK_AHEAD])
-    header = rows[position][1]
-    # Files that were joined repeat their header.
-    body = [row for row in rows[position + 1 :] if row[1] != header]
-    names = names_in(header, body)
+    elif (position := by_names(first, layout.columns)) is None:
+        position = _by_place(first)
+    ((_, header),) = rows[position : position + 1]
+    body = rows[position + 1 :].other_than(header)  # Joined files repeat their header.
+    names = names_in(header, list(body[:_GLANCE]))
     if tidy_name(header[0]) in layout.columns:  # The sign in "# of cycles" is a word.
         names = list(header)
     return under(layout.names or names, body)
 
 
-def under(names: Sequence[str], rows: list[Row]) -> Grid:
+def under(names: Sequence[str], rows: Rows) -> Grid:
     """Tell units and comments from the cases below a header."""
-    top = _Top(rows[:LOOK_AHEAD])
     units: Sequence[str] = ()
+    if heading := _down_to_units(rows):
+        below = list(rows[len(heading) :][:_GLANCE])
+        units = [bare(unit) for unit in names_in(heading[-1][1], below)]
+        for _, cells in heading:  # Joined files repeat them all.
+            rows = rows.other_than(cells)
+    suspects = rows.starting_with(b"#%/")
+    return Grid(names, units, rows.without(suspects, lambda r: _is_remark(*r, names)))
+
+
+def _down_to_units(rows: Rows) -> list[Row]:
+    """The row of units and any descriptions above it; or nothing."""
+    if all(all(map(_is_bare_number, cells)) for _, cells in rows[:1]):
+        return []
+    top = _Top(list(rows[:LOOK_AHEAD]))
     for position, (_, cells) in enumerate(top.rows):
         if top.holds_units(position):
-            # Descriptions may stand above the units, and joined files repeat them all.
-            heading = [row[1] for row in rows[: position + 1]]
-            units = [bare(unit) for unit in names_in(cells, rows[position + 1 :])]
-            rows = [row for row in rows if row[1] not in heading]
-            break
+            return top.rows[: position + 1]
         if _has_numbers(cells) or top.is_failed_case(position):
             break
-    comments = {
-        number
-        for number, cells in rows
-        if cells[0][:1] in "#%/" and _is_remark(number, cells, names)
-    }
-    return Grid(
-        names,
-        units,
-        [row for row in rows if row[0] not in comments] if comments else rows,
-    )
+    return []
 
 
 def _is_remark(number: int, cells: Sequence[str], names: Sequence[str]) -> bool:
@@ -117,7 +121,7 @@ def names_in(cells: Sequence[str], below: Sequence[Row] = ()) -> list[str]:
     """A row's cells as names, without the comment sign that may lead them."""
     first, *others = map(tidy_name, cells)
     if first in ("#", "%") and not any(
-        len(c) >= len(cells) and not _is_comment(c) for _, c in below[:9]
+        len(c) >= len(cells) and not _is_comment(c) for _, c in below[:_GLANCE]
     ):
         return others  # Spaces have made the sign a cell of its own.
     return [re.sub(r"^#\s*(?=\S)", "", first), *others]
@@ -125,7 +129,7 @@ def names_in(cells: Sequence[str], below: Sequence[Row] = ()) -> list[str]:
 
 def used_length(cells: Sequence[str]) -> int:
     """The length without empty cells at the end."""
-    return max(_filled(cells), default=-1) + 1
+    return next((n for n in range(len(cells), 0, -1) if cells[n - 1].strip()), 0)
 
 
 def _by_place(rows: list[Row]) -> int:

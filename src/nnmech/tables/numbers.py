@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import compress
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from nnmech.tables.cells import (
@@ -21,36 +22,37 @@ from nnmech.tables.cells import (
 )
 from nnmech.tables.layout import option
 from nnmech.tables.names import tidy
+from nnmech.tables.packed.rows import MARGIN, Integers
+from nnmech.tables.packed.shapes import Shapes
 
 Values = NDArray[np.float64] | list[float | str]
 
 _GRADE = re.compile(r"\d+[A-Za-z]")
+_DIGIT = re.compile(r"\d")
 _WORD = re.compile(r"\[?[^\W\d]\D*")
-_TO_PYTHON = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
+#: In this order, since a point may be dropped and then stand in for a comma.
+_TO_PYTHON = {
+    mark: str.maketrans({"'": "", " ": "", thousands: "", mark: "."})
+    for mark, thousands in (".,", ",.")
+}
 
 
 class TextColumn:
     """One column's cells, and what they show about the way they are written."""
 
-    def __init__(self, name: str, cells: list[str], rows: Sequence[int]) -> None:
+    def __init__(self, name: str, cells: Shapes, rows: Integers) -> None:
         self.name, self._cells, self._rows = name, cells, rows
-        joined = "\0".join(cells)
-        self._signs = "".join(sign for sign in ".," if sign in joined)
-        #: The values, if all are plain numbers and their one sign is a decimal mark.
-        self._floats: NDArray[np.float64] | None = None
-        if self._signs == ",":
-            cells = joined.replace(",", ".").split("\0")
-        if "_" not in joined:  # Python would read the label 1_2 as twelve.
-            with suppress(ValueError):
-                self._floats = np.fromiter(map(float, cells), float, len(self._cells))
+        self._examples = cells.examples
 
     @cached_property
     def unit(self) -> str | None:
         """What follows most of the numbers, which may be ""; None for a text column."""
-        if self._floats is not None:
+        filled = [not NO_NUMBER.fullmatch(cell.strip()) for cell in self._examples]
+        if self._only_floats or (
+            any(filled) and all(map(marks_for, compress(self._examples, filled)))
+        ):
             return ""
-        filled = {c for c in set(self._cells) if not NO_NUMBER.fullmatch(c.strip())}
-        given = _sample([cell for cell in self._cells if cell in filled])
+        given = self._cells.texts(_sample(np.flatnonzero(self._cells.where(filled))))
         parts = {cell: split_quantity(cell) for cell in set(given)}
         after = {c: rest for c, (number, rest) in parts.items() if marks_for(number)}
         endings = Counter(after.values())
@@ -75,30 +77,33 @@ class TextColumn:
     def evidence(self) -> dict[str, str]:
         """A cell for each mark that is surely decimal, and under "?" an unsure one."""
         found: dict[str, str] = {}
-        for cell in self._typed if self._signs and self.unit is not None else ():
+        for cell in self._typed if self.unit is not None else ():
             # A cell with just one mark that is known to be decimal adds nothing.
             points, commas = cell.count("."), cell.count(",")
             if points + commas > 1 or ("." * points + "," * commas) not in (*found, ""):
                 number, rest = split_quantity(cell)
                 if rest == self.unit and (marks := marks_for(number)):
                     found.setdefault(marks if len(marks) == 1 else "?", cell)
-                if self._signs in found and self._floats is not None:
-                    break
         return found
 
     @property
     def has_whole_numbers(self) -> bool:
-        parts = map(split_quantity, _sample(self._cells))
+        some = set(_sample(self._cells.codes).tolist())
+        parts = (split_quantity(self._examples[shape]) for shape in some)
         return self.unit is not None and any(n.lstrip("-").isdigit() for n, _ in parts)
 
     def place(self, cell: str) -> str:
-        row = self._rows[self._cells.index(cell)]
+        row = self._rows[self._cells.firsts[self._examples.index(cell)]]
         return f'row {row}, column "{self.name}": "{cell.strip()}"'
 
     def as_text(self) -> Values:
-        texts = {cell: tidy(cell) for cell in set(self._cells)}
-        missing = {cell for cell, text in texts.items() if NO_VALUE.fullmatch(text)}
-        return [np.nan if cell in missing else texts[cell] for cell in self._cells]
+        tidied = list(map(tidy, self._examples))
+        texts = self._cells.texts(slice(None))
+        if tidied != self._examples or Exact in map(type, self._examples):
+            texts = list(map(tidy, texts))
+        values = np.array(texts, object)
+        values[self._cells.where(map(NO_VALUE.fullmatch, tidied))] = np.nan
+        return list(values.tolist())
 
     def as_numbers(self, mark: str) -> Values:
         """Floats. A word among them stays, for whoever uses that row to refuse."""
@@ -106,23 +111,44 @@ class TextColumn:
             raise ValueError(
                 f'{self.place(other)} does not have the decimal mark "{mark}"'
             )
-        if self._floats is not None and (mark == self._signs or not self.evidence):
-            return self._floats
-        typed = {cell: self._value(cell, mark) for cell in dict.fromkeys(self._typed)}
-        values = [float(c) if type(c) is Exact else typed[c] for c in self._cells]
-        return values if str in map(type, typed.values()) else np.array(values)
+        examples = [self._value(cell, mark) for cell in self._examples]
+        lengths = [
+            self._plain_length(cell, mark) if isinstance(value, float) else 0
+            for cell, value in zip(self._examples, examples, strict=True)
+        ]
+        plain = self._cells.where(lengths)
+        numbers = self._cells.beginnings(lengths)
+        numbers[~plain] = b"nan"
+        signs = "".join(c[:n] for c, n in zip(self._examples, lengths, strict=True))
+        for sign, new in _TO_PYTHON[mark].items():
+            if chr(sign) in signs and chr(sign) != new:
+                numbers = _replace(numbers, sign, new)
+        values = numbers.astype(float)
+        left = ~(plain | self._cells.where(map(pd.isna, examples)))
+        value_of = lru_cache(None, typed=True)(lambda cell: self._value(cell, mark))
+        others = list(map(value_of, self._cells.texts(left)))
+        if str not in map(type, examples):
+            values[left] = others
+            return values
+        mixed = values.astype(object)
+        mixed[left] = np.array(others, object)
+        return list(mixed.tolist())
 
     def is_written_with(self, mark: str) -> bool:
         """Whether any of its numbers can be read with this decimal mark."""
         return self.evidence.keys() <= {mark, "?"} or any(
             type(cell) is Exact or mark in marks_for(split_quantity(cell)[0])
-            for cell in self._cells
+            for cell in self._examples
         )
 
     def _value(self, cell: str, mark: str) -> float | str:
         form, unit = NOTATIONS[mark], self.unit
+        if type(cell) is Exact and not unit:
+            return float(cell)
         number, rest = (cell, "") if form.fullmatch(cell) else split_quantity(cell)
         if not form.fullmatch(number) or (rest and not unit):
+            if self._only_floats and not _DIGIT.search(cell):
+                return float(cell)  # Such as inf.
             return np.nan if NO_NUMBER.fullmatch(tidy(cell)) else tidy(cell)
         if rest != unit:
             raise ValueError(
@@ -133,12 +159,31 @@ class TextColumn:
         # A spreadsheet stores 19% as 0.19, and its CSV must give the same.
         return float(Decimal(plain) / 100 if unit == "%" else plain)
 
+    def _plain_length(self, cell: str, mark: str) -> int:
+        """The length of the number that starts a cell, if its signs are the usual."""
+        number = cell if NOTATIONS[mark].fullmatch(cell) else split_quantity(cell)[0]
+        usual = cell.startswith(number) and number.isascii() and len(number) <= MARGIN
+        own_mark = type(cell) is Exact and mark != "."
+        return len(number) if usual and not own_mark and self.unit != "%" else 0
+
+    @cached_property
+    def _only_floats(self) -> bool:
+        """Whether Python would read every cell, given a point for its decimal mark."""
+        joined = "".join(self._examples)
+        point = "." if "." in joined else ","
+        try:
+            for cell in self._examples:
+                float(cell.replace(point, "."))
+        except ValueError:
+            return False
+        return "_" not in joined  # Python would read the label 1_2 as twelve.
+
     @property
     def _typed(self) -> Iterator[str]:
         """The cells that were written as text. With a unit, that must be all."""
         if self.unit:
-            return iter(self._cells)
-        return (cell for cell in self._cells if type(cell) is not Exact)
+            return iter(self._examples)
+        return (cell for cell in self._examples if type(cell) is not Exact)
 
 
 def decimal_mark(
@@ -163,9 +208,8 @@ def decimal_mark(
         unsure = [c for c in unsure if separator == ";" and c.has_whole_numbers]
     elif elsewhere == {","} and separator == ";":
         return ","
-    elif separator != ";" and "," not in elsewhere:
-        grouped = separator != "," and any(c.has_whole_numbers for c in wanted)
-        unsure = [c for c in unsure if grouped or "," in c.evidence["?"]]
+    elif separator == "," and "," not in elsewhere:
+        unsure = [column for column in unsure if "," in column.evidence["?"]]
     if unsure:
         raise ValueError(
             f"{unsure[0].place(unsure[0].evidence['?'])} could have a decimal mark or "
@@ -174,5 +218,13 @@ def decimal_mark(
     return "."
 
 
-def _sample(cells: list[str]) -> list[str]:
+def _replace(texts: NDArray[np.bytes_], sign: int, new: str) -> NDArray[np.bytes_]:
+    if not new:
+        return np.strings.replace(texts, bytes([sign]), b"")
+    return np.frombuffer(
+        bytearray(texts.tobytes()).replace(bytes([sign]), new.encode()), texts.dtype
+    )
+
+
+def _sample(cells: Integers) -> Integers:
     return cells[:: len(cells) // 1000 + 1]

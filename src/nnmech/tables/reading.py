@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nnmech.tables.decoding import read_lines
+from nnmech.tables.decoding import read_text
 from nnmech.tables.header import arrange
 from nnmech.tables.layout import MAX_ROWS, Layout, require_rows, require_size
 
@@ -81,8 +81,8 @@ def read_table(
                 require_rows(len(rows) - 1, max_rows)
                 frame = frames.from_grid(arrange(rows, layout), "", layout, text)
             else:
-                frame = frames.from_lines(
-                    read_lines(file, encoding, max_rows), layout, text
+                frame = frames.from_text(
+                    read_text(file, encoding, max_rows), layout, text
                 )
     except ValueError as error:
         raise ValueError(f"{source}: {error}") from None

@@ -1,17 +1,20 @@
-"""The tables that ANSYS Workbench and COMSOL export, and Abaqus's reports."""
+"""The exports of ANSYS Workbench and COMSOL, and printouts that must be refused."""
 
 import re
 
+from nnmech.tables.aligned import SPACE
 from nnmech.tables.header import Grid, under
 from nnmech.tables.layout import LOOK_AHEAD, Layout, Row, option
-from nnmech.tables.splitting import DELIMITERS, SPACE, split
+from nnmech.tables.packed.rows import Rows
+from nnmech.tables.splitting import DELIMITERS, first_lines, split
 
+_SCALE = re.compile(r"^[ \t]*1\.0+e[-+]\d+[ \t]*\*[ \t,;]*$", re.M)
 _PARAMETER = re.compile(r'\b(P\d+) - (.+?)(?=[",;\s]+P\d+ - |[",;\s]*$)')
 
 
-def read_export(lines: list[str], layout: Layout) -> tuple[Grid, str] | None:
+def read_export(text: str, layout: Layout) -> tuple[Grid, str] | None:
     """The table and its separator, if one of these programs wrote the file."""
-    top = "".join(lines[:LOOK_AHEAD])
+    top = first_lines(text, LOOK_AHEAD)
     if not layout.header and re.search(
         r"^\s*(Field Output|Probe Values) Report", top, re.M
     ):
@@ -19,24 +22,30 @@ def read_export(lines: list[str], layout: Layout) -> tuple[Grid, str] | None:
             "this is an Abaqus report, which holds the field output of one job, and "
             "not a table with a row for each job: its inputs and its results"
         )
+    if scale := _SCALE.search(top):
+        raise ValueError(
+            f'row {top.count(chr(10), 0, scale.start()) + 1}: "{scale[0].strip()}" is '
+            "a factor that MATLAB or Octave shows above rounded numbers. Save the "
+            "matrix with writematrix or csvwrite, and do not copy it from the screen"
+        )
     heading = re.search(r'^"?Name\b.*', top, re.M)
     if heading and re.search(r'^"?#.*\bP\d+ - ', top, re.M):
         separator = layout.separator or max(DELIMITERS, key=heading[0].count)
-        names, rows = _design_points(lines, separator)
-        return under(layout.names or names, rows), separator
+        names, rows = _design_points(text, separator)
+        return under(layout.names or names, Rows.of(rows)), separator
     if top.lstrip().startswith("%") and re.search(r"^%.*(COMSOL|\.mph)", top, re.M):
-        return _comsol(lines, layout)
+        return _comsol(text, layout)
     return None
 
 
-def _design_points(lines: list[str], separator: str) -> tuple[list[str], list[Row]]:
+def _design_points(text: str, separator: str) -> tuple[list[str], list[Row]]:
     """ANSYS Workbench: the header has P1, P2, and a comment says what they are."""
     meanings: dict[str, str] = {}
     codes: list[str] = []
     names: list[str] = []
     rows: list[Row] = []
-    changed = 0
-    for number, written in split(lines, separator):
+    changed, lines = 0, text.split("\n")
+    for number, written in split(text, separator):
         cells = [cell.strip() for cell in written]
         if cells[0].startswith("#"):
             comment = lines[number - 1]
@@ -67,9 +76,10 @@ def _design_points(lines: list[str], separator: str) -> tuple[list[str], list[Ro
     ], rows
 
 
-def _comsol(lines: list[str], layout: Layout) -> tuple[Grid, str] | None:
+def _comsol(text: str, layout: Layout) -> tuple[Grid, str] | None:
     """COMSOL: the header is the last of the lines that start with a per cent sign."""
-    start = next((n for n, text in enumerate(lines) if text.strip()[:1] not in "%"), 0)
+    lines = text.split("\n")
+    start = next((n for n, line in enumerate(lines) if line.strip()[:1] not in "%"), 0)
     if not start:
         return None
     last = max(n for n in range(start) if lines[n].strip())
@@ -79,14 +89,14 @@ def _comsol(lines: list[str], layout: Layout) -> tuple[Grid, str] | None:
     separator = layout.separator or next(
         (s for s in DELIMITERS if s in lines[start]), SPACE
     )
-    rows = list(split([""] * start + lines[start:], separator))
+    rows = split("\n".join([""] * start + lines[start:]), separator)
     if layout.names:
         names = list(layout.names)
     elif separator != SPACE:
-        names = [name for _, cells in split([heading[1:]], separator) for name in cells]
+        names = [name for _, cells in split(heading[1:], separator) for name in cells]
     else:
         names = _padded_names(heading)
-        if rows and len(names) != len(rows[0][1]):
+        if rows and len(names) != rows.widths[0]:
             raise ValueError(
                 f"line {last + 1}: the names in this COMSOL header run together, so "
                 "they cannot be matched to the columns. Export the table as CSV, or "

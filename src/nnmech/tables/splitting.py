@@ -1,23 +1,25 @@
-"""From lines of text to rows of cells."""
+"""From text to rows of cells."""
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from io import StringIO
 from itertools import chain, islice
+from string import ascii_letters, digits
 
+import numpy as np
+
+from nnmech.tables.aligned import SPACE, WIDE_GAP, split_aligned
 from nnmech.tables.cells import is_number
 from nnmech.tables.header import has_names, names_in, used_length
 from nnmech.tables.layout import LOOK_AHEAD, Layout, Row
+from nnmech.tables.packed.rows import Rows, encode
 
-#: Aligned columns: any run of spaces, or only a wide one, which leaves a name whole.
-SPACE, WIDE_GAP = " ", "  "
 DELIMITERS = ("\t", ";", ",")
 _SEPARATORS = (*DELIMITERS, "|", WIDE_GAP, SPACE)
-_ALIGNED = {
-    SPACE: re.compile(r'"[^"]*"|\S+'),
-    WIDE_GAP: re.compile(r"\S+(?: \S+)*"),
-}
+#: A line, with any blank ones above it.
+_LINE = re.compile(r"[\s,;]*+.*\n?")
 
 
 def split_csv(
@@ -47,38 +49,84 @@ def split_csv(
         raise ValueError(f"row {number}: {error}") from None
 
 
-def split(lines: Sequence[str], separator: str) -> Iterator[Row]:
+def split(text: str, separator: str) -> Rows:
     """The rows that hold anything."""
-    if separator not in _ALIGNED:
-        return filled(split_csv(lines, separator, by_hand=True))
-    find = _ALIGNED[separator].findall
-    cells = (tuple([text.strip('"') for text in find(line)]) for line in lines)
-    return filled(enumerate(cells, start=1))
+    if separator in (SPACE, WIDE_GAP):
+        return filled(split_aligned(text, separator))
+    if '"' in text:
+        lines = StringIO(text).readlines()
+        return filled(Rows.of(split_csv(lines, separator, by_hand=True)))
+    return filled(_cut(text, separator))
 
 
-def filled(rows: Iterable[Row]) -> Iterator[Row]:
+def _cut(text: str, separator: str) -> Rows:
+    """Without quotation marks, each separator ends a cell and each line is a row."""
+    if not separator.isascii():
+        text, separator = text.replace(separator, "\r"), "\r"
+    data, codes = encode(text if text.endswith("\n") else text + "\n")
+    ends = np.flatnonzero((codes == ord(separator)) | (codes == ord("\n")))
+    starts = np.empty_like(ends)
+    starts[0] = 0
+    np.add(ends[:-1], 1, out=starts[1:])
+    padded = np.flatnonzero(codes[starts] == ord(" ")) if " " in text else ends[:0]
+    while len(padded):
+        starts[padded] += 1
+        padded = padded[codes[starts[padded]] == ord(" ")]
+    bounds = np.append(0, np.flatnonzero(codes[ends] == ord("\n")) + 1)
+    numbers = np.arange(1, len(bounds))
+    return Rows(data, starts, ends, numbers, bounds[:-1], np.diff(bounds))
+
+
+def filled(rows: Rows) -> Rows:
     """Leave out blank rows, and rules drawn with dashes."""
-    for row in rows:
-        line = " ".join(row[1])
-        # A single dash stands for a missing value.
-        if line.strip(" \t\n\xa0\x1a-=_+|:`") or re.search("(?<![-:])-(?![-:])", line):
-            yield row
+    return rows.without(rows.lacking((ascii_letters + digits).encode()), _is_blank)
 
 
-def choose_separator(lines: Sequence[str], layout: Layout) -> str:
+def _is_blank(row: Row) -> bool:
+    line = " ".join(row[1])
+    # A single dash stands for a missing value.
+    return not (
+        line.strip(" \t\n\xa0\x1a-=_+|:`") or re.search("(?<![-:])-(?![-:])", line)
+    )
+
+
+def first_lines(text: str, count: int) -> str:
+    """With their ends."""
+    return text[: _end_of_lines(text, count)]
+
+
+def _end_of_lines(text: str, count: int) -> int:
+    end = 0
+    for _ in range(count):
+        if not (end := text.find("\n", end) + 1):
+            return len(text)
+    return end
+
+
+def choose_separator(text: str, layout: Layout) -> str:
     """The one that brings out the wanted names, and puts most numbers under a name."""
-    start = (layout.header or 1) - 1
-    top = lines[start : start + 10 * LOOK_AHEAD]
+    if layout.separator not in (None, SPACE):
+        return str(layout.separator)
+    start = _end_of_lines(text, (layout.header or 1) - 1)
+    lines = (found[0] for found in _LINE.finditer(text, start))
+    top = "".join(islice(lines, LOOK_AHEAD))
 
     def merit(separator: str) -> tuple[int, ...]:
-        rows: list[Row] = []
-        with suppress(ValueError):
-            rows.extend(islice(split(top, separator), LOOK_AHEAD))
-        return _merit([cells for _, cells in rows], layout)
+        rows: list[Sequence[str]] = []
+        try:
+            rows.extend(cells for _, cells in split(top, separator))
+        except ValueError:  # The rows above a stray quotation mark still count.
+            some = split_csv(StringIO(top).readlines(), separator, by_hand=True)
+            with suppress(ValueError):
+                rows.extend(row[1] for row in some if not _is_blank(row))
+        return _merit(rows, layout)
 
     if layout.separator == SPACE:
         return max(WIDE_GAP, SPACE, key=merit)
-    return layout.separator or max(_SEPARATORS, key=merit)
+    # All that do not occur leave the lines whole, so the first can stand for them.
+    spaced = re.sub(r"[^\S\n]", WIDE_GAP, top, count=1)
+    absent = [s for s in _SEPARATORS if s not in top and s not in spaced]
+    return max((s for s in _SEPARATORS if s not in absent[1:]), key=merit)
 
 
 def _merit(rows: list[Sequence[str]], layout: Layout) -> tuple[int, ...]:

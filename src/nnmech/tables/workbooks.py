@@ -9,10 +9,10 @@ from python_calamine import (
     CalamineWorkbook,
 )
 
-from nnmech.tables.cells import Exact
 from nnmech.tables.header import by_names, holds_cases
 from nnmech.tables.layout import LOOK_AHEAD, Layout, Row, option, require_size
 from nnmech.tables.names import quoted
+from nnmech.tables.packed.rows import Rows
 from nnmech.tables.splitting import filled
 
 _ZIP = b"PK\x03\x04"
@@ -20,7 +20,7 @@ _ZIP = b"PK\x03\x04"
 SIGNATURES = (_ZIP, b"\xd0\xcf\x11\xe0")
 
 
-def read_sheet(file: BinaryIO, layout: Layout) -> tuple[str, list[Row]]:
+def read_sheet(file: BinaryIO, layout: Layout) -> tuple[str, Rows]:
     """The sheet's name and its rows."""
     try:
         parts = ZipFile(file).infolist() if file.read(len(_ZIP)) == _ZIP else []
@@ -40,7 +40,9 @@ def read_sheet(file: BinaryIO, layout: Layout) -> tuple[str, list[Row]]:
             for name in names
         }
         if len(names) > 1:
-            tops = {n: _rows(s, with_merges, LOOK_AHEAD) for n, s in sheets.items()}
+            tops = {
+                n: list(_rows(s, with_merges, LOOK_AHEAD)) for n, s in sheets.items()
+            }
             names = [_choose(tops, layout)]
         return names[0], _rows(sheets[names[0]], with_merges)
     except (CalamineError, BadZipFile) as error:
@@ -68,9 +70,7 @@ def _choose(tops: dict[str, list[Row]], layout: Layout) -> str:
     )
 
 
-def _rows(
-    sheet: CalamineSheet, with_merges: bool, count: int | None = None
-) -> list[Row]:
+def _rows(sheet: CalamineSheet, with_merges: bool, count: int | None = None) -> Rows:
     top, left = sheet.start or (0, 0)
     values: list[list[Any]] = sheet.to_python(nrows=count)
     merged = sheet.merged_cell_ranges if with_merges else []
@@ -79,11 +79,5 @@ def _rows(
         if 0 <= first - top < len(values) and 0 <= column - left < len(values[0]):
             for row in values[first - top + 1 : last - top + 1]:
                 row[column - left] = values[first - top][column - left]
-    used = ((n, r) for n, r in enumerate(values, top + 1) if r.count("") < len(r))
-    return list(filled((number, tuple(map(_text, row))) for number, row in used))
-
-
-def _text(value: object) -> str:
-    if type(value) in (float, int):
-        return Exact(str(value).removesuffix(".0"))
-    return str(value)
+    numbers = [n for n, row in enumerate(values, top + 1) if row.count("") < len(row)]
+    return filled(Rows.of_sheet(numbers, [values[n - top - 1] for n in numbers]))
