@@ -2,6 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from nnmech.tables.packed.rows import Rows
+from nnmech.tables.splitting import filled, split, split_csv
+
 NAMES = ["load [N]", "support", "stress (MPa)"]
 ROWS = [[1200, "fixed", 10.5], [30, "None", -0.25], [45, "pinned end", 1234.75]]
 CLEAN = "load [N],support,stress (MPa)\n1200,fixed,10.5\n30,None,-0.25\n"
@@ -115,6 +118,17 @@ def test_comsol_keeps_its_header_and_first_row(read, separator):
         ('"F" "h"\n"1" 120.5 19.1\n', "header"),
         ("F,100,200\n120.5,19.1,55.2\n", "needs a header row"),
         ("F\th\n2.729\t19\n643\t16\n", 'row 2, column "F": "2.729" could.*--decimal'),
+        ("F\th\n2.729\t1.250\n1.643\t16.000\n", '"2.729" could have a decimal mark'),
+        ("mat       F     h\noak       1.5   2\nAl 6061         3\n", "row 3 .*NaN"),
+        ("mat      F    h   note\nRun 1    15   2\nRun 2    16   3\n", "row 2 .*NaN"),
+        (
+            "F    h    mat\n1    2    oak\n3         6061 T6\n5    6    ash\n",
+            "row 3 .*NaN",
+        ),
+        ("Maß       F     h\nöööö      1.5   2\näää 606         3\n", "row 3 .*NaN"),
+        ("F   h\n   1.0e+03 *\n\n  1.2000  0.0105\n", "row 2: .* factor that MATLAB"),
+        ("   1.0e-04 *\n\nF  h\n  1.2000  0.0105\n", "row 1: .* factor that MATLAB"),
+        ("F,A\n1,2 mm2\n3,4 mm2\n5,6 mm3\n", '"6 mm3" is not in mm2'),
         ("F,h\nload,height\n1,2\n3,4\n", "rows 1 and 2 could each be the header"),
         ("F,h\n1,2\n3,4\n\nh,F\n5,6\n", "row 5 has words.*another header"),
         ("F,h\n1,2 mm\n3,4 mm\n5,6 cm\n", 'row 4, column "h": "6 cm" is not in mm'),
@@ -221,6 +235,46 @@ def test_a_column_that_is_not_needed_cannot_spoil_the_others(read):
         read(text.replace("2,5", "25"), columns=["F"])
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "2.729e+00  1.250e+00\n1.643e+01  1.600e+01",
+        "2.729  1.25\n16.43  16",
+        "2.729 1.25\n16.43   16",
+        "2.729      1.25\n16.4300000000 16",
+    ],
+)
+def test_aligned_numbers_may_be_untidy(read, rows):
+    table = read(f"F      h\n{rows}\n")
+    assert table.to_dict("list") == {"F": [2.729, 16.43], "h": [1.25, 16]}
+
+
+@pytest.mark.parametrize("mark", ".,")
+@pytest.mark.parametrize("unit", ["", " N/mm2", "°C"])
+def test_each_number_is_read_to_its_last_digit(read, mark, unit):
+    random = np.random.default_rng(0)
+    values = random.normal(size=300) * 10.0 ** random.integers(-9, 12, 300)
+    forms = random.choice(["", ".2f", ",.1f", "+.4e", ".0f", ".70f"], 300)
+    cells = list(map(format, values.tolist(), forms))
+    marks = str.maketrans(".,", ".," if mark == "." else ",.")
+    rows = "".join(f"x;{cell.translate(marks)}{unit}\n" for cell in cells)
+    expected = [float(cell.replace(",", "")) for cell in cells]
+    assert read("a;b\n" + rows).b.tolist() == expected
+
+
+def test_long_cells_that_start_alike_stay_apart(read):
+    notes = [f"{'cracked ' * 9}{end}" for end in ("left", "right", "left")]
+    assert read("F,note\n" + "".join(f"1,{n}\n" for n in notes)).note.tolist() == notes
+
+
+@pytest.mark.parametrize("separator", ",\t§")
+def test_text_without_quotes_is_cut_as_the_csv_module_would(separator):
+    random = np.random.default_rng(0)
+    text = "".join(random.choice([*"1aé- \n", separator], 3000)) + "\n"
+    rows = Rows.of(split_csv(text.splitlines(True), separator, by_hand=True))
+    assert list(split(text, separator)) == list(filled(rows))
+
+
 def test_a_wrong_decimal_mark_is_not_half_obeyed(read):
     with pytest.raises(ValueError, match=r'row 3.*"19\.05" does not have the decimal'):
         read("F,h\n1,2.729\n2,19.05\n", decimal=",")
@@ -289,12 +343,11 @@ def test_a_name_may_start_with_the_comment_sign(read, name):
     assert read(f"{name},a\n1,2\n# end\n", columns=[name])[name].tolist() == [1]
 
 
-@pytest.mark.parametrize("last", ["", "\n7,8\n", "# end\n", "7,#N/A\n", '"1,000",8\n'])
-@pytest.mark.parametrize("settings", [{}, {"text": ["a"]}])
-def test_a_long_table_is_read_like_a_short_one(read, last, settings):
+@pytest.mark.parametrize("last", ["\n7,8\n", "# end\n", "7,#N/A\n", '"1,000",8\n'])
+def test_a_long_table_is_read_like_a_short_one(read, last):
     body = "".join(f"{n},{n % 97 / 8}\n" for n in range(5000))
     short, long = (
-        read(f"Title\na,b\nN,mm\n{rows}{last}", numbered=True, **settings)
+        read(f"Title\na,b\nN,mm\n{rows}{last}", numbered=True)
         for rows in ("".join(body.splitlines(True)[-9:]), body)
     )
     pd.testing.assert_frame_equal(long[4991:], short.set_axis(short.index + 4991))

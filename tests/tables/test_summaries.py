@@ -4,6 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from nnmech.tables.summaries import find_summary
+from tests.tables import made_up
+
 
 def cases(rows=30, seed=0):
     values = np.random.default_rng(seed).uniform(
@@ -70,6 +73,31 @@ def test_the_summaries_of_groups_at_the_end(read, statistic, kinds, label):
     assert len(read(table.to_csv())) == 30
     with pytest.raises(ValueError, match=f"row 32 holds the {statistic} "):
         read(pd.concat([table, block]).to_csv())
+
+
+@pytest.mark.parametrize("statistic", made_up.STATISTICS)
+@pytest.mark.parametrize("on_top", [False, True])
+def test_a_formula_under_each_column_needs_no_label(read, statistic, on_top):
+    table = cases()
+    table.loc["x"] = made_up.STATISTICS[statistic](table.to_numpy(), axis=0).round(3)
+    with pytest.raises(
+        ValueError, match=f"row {32 - 30 * on_top} holds the {statistic}"
+    ):
+        read(table[:: -1 if on_top else 1].to_csv(index=False))
+
+
+@pytest.mark.parametrize("design", made_up.DESIGNS)
+def test_corners_and_centres_of_designs_are_cases(design):
+    assert not any(find_summary(made_up.cases(design, s).T, []) for s in range(8))
+
+
+def test_a_linear_result_at_the_centre_is_no_mean():
+    inputs = made_up.latin_hypercube(np.random.default_rng(1), 3) * 7.3 + 2
+    inputs[-1] = inputs[:-1].mean(axis=0)
+    linear, curved = inputs @ [1.2345, -2.1, 0.77], inputs.prod(axis=1)
+    curved[-1] = curved[:-1].mean()
+    assert find_summary([*inputs.T, linear], []) is None
+    assert find_summary([*inputs.T, curved], []) == (len(inputs) - 1, "mean")
 
 
 def test_a_case_may_be_called_total(read):

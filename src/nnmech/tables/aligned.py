@@ -67,10 +67,12 @@ def _places(rows: Rows) -> tuple[Integers, Integers]:
     codes = np.frombuffer(rows.data, np.uint8)
     lines = np.flatnonzero(codes == ord("\n"))[rows.numbers - 1, None] + 1
     cells = rows.firsts[:, None] + np.arange(rows.widths[0])
+    starts, ends = rows.starts[cells], rows.ends[cells]
+    starts -= codes[starts - 1] == ord('"')
+    ends += codes[ends] == ord('"')
     # In UTF-8 these bytes go on with a letter, and take no room of their own.
     further = np.flatnonzero(codes >> 6 == 0b10)
     line, starts, ends = (
-        places - further.searchsorted(places)
-        for places in (lines, rows.starts[cells], rows.ends[cells])
+        places - further.searchsorted(places) for places in (lines, starts, ends)
     )
     return starts - line, ends - line

@@ -37,10 +37,10 @@ _PLAIN = str.maketrans(
 
 
 def _notation(decimal: str, thousands: str) -> re.Pattern[str]:
-    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{thousands}' ]\d{{3}})+"
-    return re.compile(
-        rf"[-+]?(?:(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
-    )
+    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}' ]\d{{3}})+"
+    scalable = rf"\d+(?:[{decimal}]\d*)?|[{decimal}]\d+|{grouped}[{decimal}]\d*"
+    # So the mark in 2.154e+03 is surely decimal.
+    return re.compile(rf"[-+]?(?:(?:{scalable})(?:[eE][-+]?\d+)?|{grouped})")
 
 
 NOTATIONS = {".": _notation(".", ","), ",": _notation(",", ".")}

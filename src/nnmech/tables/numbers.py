@@ -208,8 +208,12 @@ def decimal_mark(
         unsure = [c for c in unsure if separator == ";" and c.has_whole_numbers]
     elif elsewhere == {","} and separator == ";":
         return ","
-    elif separator == "," and "," not in elsewhere:
-        unsure = [column for column in unsure if "," in column.evidence["?"]]
+    elif separator != ";" and "," not in elsewhere:
+        # Where commas part the cells, a point is decimal.
+        grouped = separator != "," and (
+            not elsewhere or any(column.has_whole_numbers for column in wanted)
+        )
+        unsure = [c for c in unsure if grouped or "," in c.evidence["?"]]
     if unsure:
         raise ValueError(
             f"{unsure[0].place(unsure[0].evidence['?'])} could have a decimal mark or "

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from nnmech.tables.summaries.running import Array, Mask, Running
+from nnmech.tables.summaries.running import Array, Running
 
 #: The chance that is accepted of taking any of a table's cases for a summary.
 RISK = 1e-3
@@ -46,10 +46,17 @@ class Candidate:
         self.repeats = self.same.sum(axis=0)
 
     def independent(self, chances: Array) -> Array:
-        """With 1 for each column that would agree just because a more telling one does,
-        as a stress that is proportional to the load would."""
-        rank = chances.argsort().argsort()
-        follows = (self._correlated & (rank[:, None] > rank)).any(axis=1)
+        """With 1 for each column that would agree just because others do.
+
+        A stress that is proportional to the load follows the more telling of the two.
+        A linear result follows its inputs to the centre of a design.
+        """
+        rank, correlations = chances.argsort().argsort(), self._correlations
+        follows = ((np.abs(correlations) > 0.9) & (rank[:, None] > rank)).any(axis=1)
+        if 0 < (given := chances >= 1).sum() < len(self.before) - 2:
+            with_given = correlations[given]
+            weights = np.linalg.lstsq(with_given[:, given], with_given, rcond=1e-9)[0]
+            follows |= (weights * with_given).sum(axis=0) > 0.9999
         return np.where(follows, 1, chances)
 
     def joint(self, chances: Array) -> float:
@@ -74,8 +81,8 @@ class Candidate:
         return chances
 
     @cached_property
-    def _correlated(self) -> Mask:
-        return pd.DataFrame(self.before[:_SAMPLE]).corr().abs().to_numpy() > 0.9
+    def _correlations(self) -> Array:
+        return np.nan_to_num(pd.DataFrame(self.before[:_SAMPLE]).corr().to_numpy())
 
 
 def _scatters(values: Array) -> bool:

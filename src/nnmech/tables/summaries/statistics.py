@@ -54,12 +54,12 @@ class ByRank(Statistic):
     """One that a design meets on purpose: a corner holds each input's maximum."""
 
     def unlabelled(self, row: Candidate, chances: Array) -> float:
-        """Every cell must agree, and only those count whose columns scatter."""
-        agreeing = np.isfinite(chances)
-        if not 1 < row.cells == agreeing.sum():
+        """Every cell must agree. Only columns that scatter count, and it takes two."""
+        agrees = np.isfinite(chances)
+        if agrees.sum() < row.cells:
             return np.inf
-        scattered = row.independent(np.maximum(row.by_digits, row.by_neighbours))
-        return float(scattered[agreeing].prod())
+        chances = row.independent(np.maximum(row.by_digits, row.by_neighbours))[agrees]
+        return float(chances.prod()) if (chances < 1).sum() > 1 else np.inf
 
 
 class Median(ByRank):
@@ -100,7 +100,7 @@ def agreeing(
         row = Candidate(rows, k)
         if not row.same[:, telling[k]].all(axis=1).any():  # Or it is a case run again.
             chances = {
-                s: np.where(found[k], s.chances(row), np.nan)
+                s: np.where(found[k], s.chances(row) if found[k].any() else 1, np.nan)
                 for s, found in agrees.items()
             }
             yield k, row, chances
