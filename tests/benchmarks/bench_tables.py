@@ -86,15 +86,15 @@ def compare(what, path, peer):
 
 
 def summaries():
-    seeds = range(10_000, 10_500)
+    seeds = range(20_000, 20_500)
     refused = [
-        np.mean([bool(find_summary(made_up.cases(design, s).T, [])) for s in seeds])
+        np.mean([bool(find_summary(made_up.cases(design, s), [])) for s in seeds])
         for design in made_up.DESIGNS
     ]
     what = f"Of {len(seeds) * len(refused):,} tables without a summary, refused"
     report(what, 100 * np.mean(refused), at_most=0.1, unit=" %")
     report("  of the worst kind of design", 100 * max(refused), at_most=1, unit=" %")
     for statistic in made_up.STATISTICS:
-        found = [find_summary(made_up.summed_up(statistic, s).T, []) for s in seeds]
+        found = [find_summary(made_up.summed_up(statistic, s), []) for s in seeds]
         share = 100 * np.mean(list(map(bool, found)))
         report(f"Unlabelled {statistic} found", share, at_least=98, unit=" %")

@@ -254,7 +254,7 @@ def test_aligned_numbers_may_be_untidy(read, rows):
 def test_each_number_is_read_to_its_last_digit(read, mark, unit):
     random = np.random.default_rng(0)
     values = random.normal(size=300) * 10.0 ** random.integers(-9, 12, 300)
-    forms = random.choice(["", ".2f", ",.1f", "+.4e", ".0f", ".70f"], 300)
+    forms = random.choice(["", ".2f", ",.1f", "+.4e", ".0f", ".15g", ".70f"], 300)
     cells = list(map(format, values.tolist(), forms))
     marks = str.maketrans(".,", ".," if mark == "." else ",.")
     rows = "".join(f"x;{cell.translate(marks)}{unit}\n" for cell in cells)

@@ -88,7 +88,7 @@ def test_a_formula_under_each_column_needs_no_label(read, statistic, on_top):
 
 @pytest.mark.parametrize("design", made_up.DESIGNS)
 def test_corners_and_centres_of_designs_are_cases(design):
-    assert not any(find_summary(made_up.cases(design, s).T, []) for s in range(8))
+    assert not any(find_summary(made_up.cases(design, s), []) for s in range(8))
 
 
 def test_a_linear_result_at_the_centre_is_no_mean():
@@ -96,8 +96,8 @@ def test_a_linear_result_at_the_centre_is_no_mean():
     inputs[-1] = inputs[:-1].mean(axis=0)
     linear, curved = inputs @ [1.2345, -2.1, 0.77], inputs.prod(axis=1)
     curved[-1] = curved[:-1].mean()
-    assert find_summary([*inputs.T, linear], []) is None
-    assert find_summary([*inputs.T, curved], []) == (len(inputs) - 1, "mean")
+    assert find_summary(np.c_[inputs, linear], []) is None
+    assert find_summary(np.c_[inputs, curved], []) == (len(inputs) - 1, "mean")
 
 
 def test_a_case_may_be_called_total(read):

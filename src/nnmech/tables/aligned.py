@@ -30,8 +30,8 @@ def split_aligned(text: str, gap: str) -> Rows:
     if '"' in text:
         starts += codes[starts] == ord('"')
         ends -= (codes[ends - 1] == ord('"')) & (ends > starts)
-    rows = Rows(data, starts, ends, np.arange(1, len(firsts) + 1), firsts, widths)
-    return rows[widths > 0]
+    used = np.flatnonzero(widths)
+    return Rows.of_places(data, starts, ends, used + 1, widths[used])
 
 
 def require_in_place(rows: Rows, cases: Rows) -> None:

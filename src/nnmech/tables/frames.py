@@ -142,11 +142,12 @@ def _refuse_other_rows(frame: pd.DataFrame, numeric: list[str]) -> None:
                     "header or row of units. Delete it if it is a note, and keep one "
                     f"table to a file; or, if it is a case, give {option('all_rows')}"
                 )
-    values = [
-        pd.to_numeric(frame[name].to_numpy(), errors="coerce") for name in numeric
-    ]
+    values = frame[numeric]
+    if mixed := [name for name in worded if name in numeric]:
+        values = values.copy()
+        values[mixed] = values[mixed].apply(pd.to_numeric, errors="coerce")
     labels = [frame[name].to_numpy() for name in worded]
-    if found := find_summary(values, labels):
+    if found := find_summary(values.to_numpy(float), labels):
         raise ValueError(
             f"row {frame.index[found[0]]} holds the {found[1]} of other rows, so it is "
             f"a summary. Delete it; or, if it is a case, give {option('all_rows')}"

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property, lru_cache
 from itertools import compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ from nnmech.tables.cells import (
 )
 from nnmech.tables.layout import option
 from nnmech.tables.names import tidy
+from nnmech.tables.packed.floats import to_floats
 from nnmech.tables.packed.rows import MARGIN, Integers
 from nnmech.tables.packed.shapes import Shapes
 
@@ -30,11 +32,7 @@ Values = NDArray[np.float64] | list[float | str]
 _GRADE = re.compile(r"\d+[A-Za-z]")
 _DIGIT = re.compile(r"\d")
 _WORD = re.compile(r"\[?[^\W\d]\D*")
-#: In this order, since a point may be dropped and then stand in for a comma.
-_TO_PYTHON = {
-    mark: str.maketrans({"'": "", " ": "", thousands: "", mark: "."})
-    for mark, thousands in (".,", ",.")
-}
+_TO_PYTHON = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
 
 
 class TextColumn:
@@ -112,19 +110,15 @@ class TextColumn:
                 f'{self.place(other)} does not have the decimal mark "{mark}"'
             )
         examples = [self._value(cell, mark) for cell in self._examples]
-        lengths = [
-            self._plain_length(cell, mark) if isinstance(value, float) else 0
+        numbers = [
+            self._plain_number(cell, mark) if isinstance(value, float) else ""
             for cell, value in zip(self._examples, examples, strict=True)
         ]
-        plain = self._cells.where(lengths)
-        numbers = self._cells.beginnings(lengths)
-        numbers[~plain] = b"nan"
-        signs = "".join(c[:n] for c, n in zip(self._examples, lengths, strict=True))
-        for sign, new in _TO_PYTHON[mark].items():
-            if chr(sign) in signs and chr(sign) != new:
-                numbers = _replace(numbers, sign, new)
-        values = numbers.astype(float)
-        left = ~(plain | self._cells.where(map(pd.isna, examples)))
+        values = to_floats(self._cells, numbers, mark)
+        left = self._cells.where(
+            not (number or pd.isna(value))
+            for number, value in zip(numbers, examples, strict=True)
+        )
         value_of = lru_cache(None, typed=True)(lambda cell: self._value(cell, mark))
         others = list(map(value_of, self._cells.texts(left)))
         if str not in map(type, examples):
@@ -159,12 +153,12 @@ class TextColumn:
         # A spreadsheet stores 19% as 0.19, and its CSV must give the same.
         return float(Decimal(plain) / 100 if unit == "%" else plain)
 
-    def _plain_length(self, cell: str, mark: str) -> int:
-        """The length of the number that starts a cell, if its signs are the usual."""
+    def _plain_number(self, cell: str, mark: str) -> str:
+        """The number that starts a cell, or "" if it is written in a rare way."""
         number = cell if NOTATIONS[mark].fullmatch(cell) else split_quantity(cell)[0]
         usual = cell.startswith(number) and number.isascii() and len(number) <= MARGIN
         own_mark = type(cell) is Exact and mark != "."
-        return len(number) if usual and not own_mark and self.unit != "%" else 0
+        return number if usual and not own_mark and self.unit != "%" else ""
 
     @cached_property
     def _only_floats(self) -> bool:
@@ -222,13 +216,5 @@ def decimal_mark(
     return "."
 
 
-def _replace(texts: NDArray[np.bytes_], sign: int, new: str) -> NDArray[np.bytes_]:
-    if not new:
-        return np.strings.replace(texts, bytes([sign]), b"")
-    return np.frombuffer(
-        bytearray(texts.tobytes()).replace(bytes([sign]), new.encode()), texts.dtype
-    )
-
-
-def _sample(cells: Integers) -> Integers:
+def _sample(cells: NDArray[Any]) -> NDArray[Any]:
     return cells[:: len(cells) // 1000 + 1]

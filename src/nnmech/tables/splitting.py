@@ -64,7 +64,8 @@ def _cut(text: str, separator: str) -> Rows:
     if not separator.isascii():
         text, separator = text.replace(separator, "\r"), "\r"
     data, codes = encode(text if text.endswith("\n") else text + "\n")
-    ends = np.flatnonzero((codes == ord(separator)) | (codes == ord("\n")))
+    marks = bytes(code in (ord(separator), ord("\n")) for code in range(256))
+    ends = np.flatnonzero(np.frombuffer(data.translate(marks), bool))
     starts = np.empty_like(ends)
     starts[0] = 0
     np.add(ends[:-1], 1, out=starts[1:])
@@ -74,7 +75,7 @@ def _cut(text: str, separator: str) -> Rows:
         padded = padded[codes[starts[padded]] == ord(" ")]
     bounds = np.append(0, np.flatnonzero(codes[ends] == ord("\n")) + 1)
     numbers = np.arange(1, len(bounds))
-    return Rows(data, starts, ends, numbers, bounds[:-1], np.diff(bounds))
+    return Rows.of_places(data, starts, ends, numbers, np.diff(bounds))
 
 
 def filled(rows: Rows) -> Rows:

@@ -45,15 +45,31 @@ class Column:
 
 @dataclass(frozen=True)
 class Rows:
-    """`numbers`, `firsts` and `widths` have an entry for each row."""
+    """`starts`, `ends` and `exact` have an entry for each cell, the others for a row."""
 
     data: bytes
-    starts: Integers  #: Of every cell, in `data`.
+    starts: Integers
     ends: Integers
     numbers: Integers  #: As an editor or spreadsheet shows them.
     firsts: Integers  #: Where a row's cells begin in `starts` and `ends`.
     widths: Integers
+    initials: Bytes  #: A row's first byte, or 0 if its first cell is empty.
     exact: Mask | None = None
+
+    @classmethod
+    def of_places(
+        cls,
+        data: bytes,
+        starts: Integers,
+        ends: Integers,
+        numbers: Integers,
+        widths: Integers,
+    ) -> Self:
+        """From where each cell stands, and how many cells each row has."""
+        firsts = widths.cumsum() - widths
+        leading = starts[firsts]
+        initials = np.frombuffer(data, np.uint8)[leading] * (ends[firsts] > leading)
+        return cls(data, starts, ends, numbers, firsts, widths, initials)
 
     @classmethod
     def of(cls, rows: Iterable[Row]) -> Self:
@@ -82,10 +98,9 @@ class Rows:
         """A text may be several cells, with zero bytes between them."""
         data, codes = encode("\0".join([*texts, ""]))
         ends = np.flatnonzero(codes[:-MARGIN] == 0)
-        counts = np.array(widths, int)
         starts = np.append(0, ends + 1)[:-1]
-        firsts = counts.cumsum() - counts
-        return cls(data, starts, ends, np.array(numbers, int), firsts, counts)
+        counts = np.array(widths, int)
+        return cls.of_places(data, starts, ends, np.array(numbers, int), counts)
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -96,6 +111,7 @@ class Rows:
             numbers=self.numbers[which],
             firsts=self.firsts[which],
             widths=self.widths[which],
+            initials=self.initials[which],
         )
 
     def __iter__(self) -> Iterator[Row]:
@@ -108,11 +124,11 @@ class Rows:
         return np.frombuffer(self.data, np.uint8).take(places, mode="clip")
 
     def column(self, j: int) -> Column:
-        cells = self.firsts + j
+        cells, present = self.firsts + j, j < self.widths
         starts = self.starts.take(cells, mode="clip")
-        lengths = self.ends.take(cells, mode="clip") - starts
-        present = j < self.widths
-        lengths[~present] = 0
+        lengths = self.ends.take(cells, mode="clip")
+        lengths -= starts
+        lengths *= present
         if self.exact is None:
             return Column(self.data, starts, lengths)
         exact = self.exact.take(cells, mode="clip") & present
@@ -125,7 +141,10 @@ class Rows:
 
     def other_than(self, cells: Sequence[str]) -> Self:
         """Leave out the rows that have just these cells."""
-        suspects = np.flatnonzero(self.widths == len(cells))
+        alike = self.widths == len(cells)
+        if cells[0]:
+            alike &= self.initials == cells[0].encode()[0]
+        suspects = np.flatnonzero(alike)
         for j, cell in enumerate(map(str.encode, cells)):
             column = self[suspects].column(j)
             same = column.lengths == len(cell)
@@ -136,22 +155,20 @@ class Rows:
         return self.without(suspects, lambda row: row[1] == tuple(cells))
 
     def starting_with(self, signs: bytes) -> Integers:
-        """The positions of the rows that may start with one of these."""
-        return np.flatnonzero(_table(signs)[self.at(self.starts[self.firsts])])
+        """The positions of the rows that start with one of these."""
+        return np.flatnonzero(_table(signs)[self.initials])
 
     def lacking(self, signs: bytes) -> Integers:
         """The positions of the rows that may have none of these."""
-        others, starts = ~_table(signs), self.starts[self.firsts]
-        suspects = np.flatnonzero(
-            others[self.at(starts)] | (self.ends[self.firsts] == starts)
-        )
-        ends = self.ends[self.firsts[suspects] + self.widths[suspects] - 1]
-        for k in range(1, MARGIN):
-            places = starts[suspects] + k
-            if not (within := places < ends).any():
+        others = ~_table(signs)
+        suspects = np.flatnonzero(others[self.initials])
+        for k in range(MARGIN):
+            firsts = self.firsts[suspects]
+            places = self.starts[firsts] + k
+            within = places < self.ends[firsts + self.widths[suspects] - 1]
+            if not within.any():
                 break
-            still = others[self.at(places)] | ~within
-            suspects, ends = suspects[still], ends[still]
+            suspects = suspects[others[self.at(places)] | ~within]
         return suspects
 
 

@@ -20,6 +20,8 @@ _KEEP = np.tri(MARGIN + 1, MARGIN, -1, np.uint8) * np.uint8(255)
 _BEFORE_UNIT = re.compile(rb"[^A-Za-z^]+(?:[dDeE][-+]?\d+)?|.*", re.S)
 _DIGIT = re.compile(rb"\d")
 _ZERO = ord("0")
+#: So many cells at a time stay in the processor's cache.
+BLOCK = 8192
 
 
 class Shapes:
@@ -30,11 +32,16 @@ class Shapes:
         width = min(-(-int(lengths.max()) // 8) * 8 or 8, MARGIN)
         data = column.data
         windows = np.ndarray(len(data) - width + 1, f"V{width}", data, strides=1)
-        self._bytes = windows[column.starts].view(np.uint8).reshape(-1, width)
-        self._bytes &= self._first_bytes(lengths)
+        #: Each cell's first bytes, and then zeros, with shape (cells, width).
+        self.bytes = windows[column.starts].view(np.uint8).reshape(-1, width)
         self._long = np.flatnonzero(lengths > width)
 
-        keys = list(_without_digits(self._bytes).view(np.int64).T)
+        shapes = np.empty_like(self.bytes)
+        for start in range(0, len(lengths), BLOCK):
+            block = slice(start, start + BLOCK)
+            self.bytes[block] &= self._first_bytes(lengths[block])
+            shapes[block] = _without_digits(self.bytes[block])
+        keys = list(shapes.view(np.int64).T)
         if column.exact is not None:
             keys.append(column.exact)
         if len(self._long):
@@ -43,41 +50,44 @@ class Shapes:
         self._sort(keys)
         units = [_unit_with_digits(example.encode()) for example in self.examples]
         if min(units) < MARGIN:
-            tails = self._bytes & ~self._first_bytes(np.array(units)[self.codes])
+            tails = self.bytes & ~self._first_bytes(np.array(units)[self.codes])
             self._sort([self.codes, *tails.view(np.int64).T])
 
     def _sort(self, keys: list[NDArray[np.generic]]) -> None:
         #: Each cell's shape.
-        self.codes = _codes(keys)
-        highest = np.maximum.accumulate(self.codes)
+        codes = _codes(keys)
+        self.codes = codes.astype(np.min_scalar_type(count := codes.max() + 1))
         #: Each shape's first cell: its position, and its text.
-        self.firsts = highest.searchsorted(np.arange(highest[-1] + 1))
+        self.firsts = np.maximum.accumulate(codes, out=codes).searchsorted(range(count))
         self.examples = self._column.texts(self.firsts)
 
     def where(self, shapes: Iterable[object]) -> Mask:
         """For each cell, whether its shape's entry is true."""
-        return np.fromiter(map(bool, shapes), bool)[self.codes]
+        flags = np.fromiter(map(bool, shapes), bool)
+        if flags.min() == flags.max():
+            return np.full(len(self.codes), flags[0])
+        return flags[self.codes]
 
     def texts(self, which: Integers | Mask | slice) -> list[str]:
         if len(self._long) or self._column.exact is not None:
             return self._column.texts(which)
-        return list(map(bytes.decode, _as_strings(self._bytes[which]).tolist()))
+        return list(map(bytes.decode, _as_strings(self.bytes[which]).tolist()))
 
-    def beginnings(self, lengths: Sequence[int]) -> NDArray[np.bytes_]:
-        """Each cell's first bytes: as many as `lengths` gives for its shape."""
-        if list(lengths) == self._column.lengths[self.firsts].tolist():
-            return _as_strings(self._bytes.copy())
-        kept = self._first_bytes(np.array(lengths)[self.codes])
-        return _as_strings(self._bytes & kept)
+    def beginnings(self, lengths: Sequence[int], which: Mask) -> NDArray[np.bytes_]:
+        """These cells' first bytes: as many as `lengths` gives for each shape."""
+        kept = self._first_bytes(np.array(lengths)).take(self.codes[which], axis=0)
+        kept &= self.bytes.compress(which, axis=0)
+        return _as_strings(kept)
 
     def _first_bytes(self, counts: Integers) -> Bytes:
-        return _KEEP[:, : self._bytes.shape[1]].take(counts, axis=0, mode="clip")
+        return _KEEP[:, : self.bytes.shape[1]].take(counts, axis=0, mode="clip")
 
 
 def _without_digits(cells: Bytes) -> Bytes:
     """Each digit becomes 1, but a leading 0 stays: `0,125` has no thousands."""
     digits = cells - np.uint8(_ZERO) < 10
-    inner = np.roll(digits, 1)
+    inner = np.empty_like(digits)
+    inner.ravel()[1:] = digits.ravel()[:-1]
     inner[:, 0] = False
     digits &= inner | (cells != _ZERO)
     shapes: Bytes = cells ^ (cells ^ np.uint8(_ZERO + 1)) * digits.view(np.uint8)

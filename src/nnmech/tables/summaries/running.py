@@ -33,8 +33,10 @@ class Running:
     @cached_property
     def squares(self) -> Array:
         """The sum of the squared deviations from the mean."""
-        squares = self._running(np.add, self._filled**2)
-        return np.maximum(squares - self.total**2 / self.count, 0)
+        head, rest = np.split(self._filled, [self._first])
+        squares = np.vstack([np.einsum("ij,ij->j", head, head), rest**2]).cumsum(axis=0)
+        squares = squares[self.cuts - self._first]
+        return np.asarray(np.maximum(squares - self.total**2 / self.count, 0))
 
     @cached_property
     def median(self) -> Array:

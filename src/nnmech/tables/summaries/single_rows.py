@@ -26,8 +26,9 @@ def find_row(numbers: Array, labels: Sequence[NDArray[Any]]) -> tuple[int, str] 
                 single = min(map(row.joint, chances.values()))
                 chance = min(single, row.joint(best) * ALLOWANCE)
             elif len(row.before) >= FEWEST_ROWS:
-                chance = len(numbers) * min(
-                    statistic.unlabelled(row, own) for statistic, own in chances.items()
+                chance = min(
+                    statistic.unlabelled(row, own, len(numbers))
+                    for statistic, own in chances.items()
                 )
             else:
                 continue

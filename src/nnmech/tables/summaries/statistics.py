@@ -8,6 +8,9 @@ import numpy as np
 from nnmech.tables.summaries.evidence import FEWEST_ROWS, Candidate, Candidates
 from nnmech.tables.summaries.running import Array, Mask, Running
 
+#: A statistic of ranks is one of a few, and is looked for only at a table's two ends.
+_TRIES = 10
+
 
 @dataclass(frozen=True)
 class Statistic:
@@ -27,9 +30,9 @@ class Statistic:
         """For each column, that a case would agree."""
         return row.independent(np.maximum(row.by_digits, self._by_repeating(row)))
 
-    def unlabelled(self, row: Candidate, chances: Array) -> float:
-        """The chance of a whole row that nothing but its numbers marks out."""
-        return row.joint(chances)
+    def unlabelled(self, row: Candidate, chances: Array, rows: int) -> float:
+        """The chance that any of so many rows agrees, if no label marks it out."""
+        return row.joint(chances) * rows
 
     def _by_repeating(self, row: Candidate) -> Array:
         return np.asarray(row.repeats / len(row.before))
@@ -53,17 +56,28 @@ class Count(Statistic):
 class ByRank(Statistic):
     """One that a design meets on purpose: a corner holds each input's maximum."""
 
-    def unlabelled(self, row: Candidate, chances: Array) -> float:
+    def unlabelled(self, row: Candidate, chances: Array, rows: int) -> float:
         """Every cell must agree. Only columns that scatter count, and it takes two."""
         agrees = np.isfinite(chances)
         if agrees.sum() < row.cells:
             return np.inf
-        chances = row.independent(np.maximum(row.by_digits, row.by_neighbours))[agrees]
-        return float(chances.prod()) if (chances < 1).sum() > 1 else np.inf
+        chances = np.maximum(row.by_digits, row.by_neighbours) * self._closer(row)
+        chances = row.independent(np.minimum(chances, 1))[agrees]
+        return _TRIES * float(chances.prod()) if (chances < 1).sum() > 1 else np.inf
+
+    def _closer(self, row: Candidate) -> float:
+        """How much closer a design's point comes than a random one.
+
+        The extremes of n random values lie within about 1/n of their bounds.
+        """
+        return len(row.before)
 
 
 class Median(ByRank):
     """That of an odd number of rows is bound to repeat one of them."""
+
+    def _closer(self, row: Candidate) -> float:
+        return float(np.sqrt(len(row.before)))
 
     def _by_repeating(self, row: Candidate) -> Array:
         bound = len(row.before) >= FEWEST_ROWS
