@@ -29,11 +29,11 @@ def test_a_summary_is_known_by_its_values(read, statistic, digits, label):
     assert len(read(table.to_csv(), all_rows=True)) == 31
 
 
-def test_results_that_are_proportional_to_the_load_agree_only_once(read):
+def test_results_that_are_proportional_to_the_load_agree_only_once():
     for seed in range(60):
         loads = np.random.default_rng(seed).integers(100, 1000, 100)
         table = pd.DataFrame({"F": loads, "s": 0.207 * loads, "w": 0.0531 * loads})
-        assert len(read(table.round(1).to_csv(index=False))) == 100
+        assert find_summary(table.round(1).to_numpy(), []) is None
 
 
 def test_wherever_it_stands_and_with_or_without_a_label(read):
@@ -120,8 +120,8 @@ def test_the_regular_rows_of_a_design_are_cases(read, rows):
     assert len(read(table.to_csv(index=False))) == len(rows)
 
 
-def test_random_cases_are_never_summaries(read):
+def test_random_cases_are_never_summaries():
     for seed in range(150):
         table = (cases(3 + seed % 25, seed) / [500, 2, 100]).round(seed % 2)
-        table = table.rename({table.index[-1]: "last"})
-        assert len(read(table.to_csv())) == len(table)
+        labels = np.array([*table.index[:-1], "last"])
+        assert find_summary(table.to_numpy(), [labels]) is None

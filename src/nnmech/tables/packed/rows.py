@@ -45,7 +45,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Rows:
-    """`starts`, `ends` and `exact` have an entry for each cell, the others for a row."""
+    """`starts`, `ends` and `exact` have an entry per cell, and the others per row."""
 
     data: bytes
     starts: Integers

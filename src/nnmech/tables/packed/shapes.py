@@ -41,7 +41,7 @@ class Shapes:
             block = slice(start, start + BLOCK)
             self.bytes[block] &= self._first_bytes(lengths[block])
             shapes[block] = _without_digits(self.bytes[block])
-        keys = list(shapes.view(np.int64).T)
+        keys: list[NDArray[np.generic]] = list(shapes.view(np.int64).T)
         if column.exact is not None:
             keys.append(column.exact)
         if len(self._long):
@@ -66,7 +66,7 @@ class Shapes:
         flags = np.fromiter(map(bool, shapes), bool)
         if flags.min() == flags.max():
             return np.full(len(self.codes), flags[0])
-        return flags[self.codes]
+        return flags.take(self.codes)
 
     def texts(self, which: Integers | Mask | slice) -> list[str]:
         if len(self._long) or self._column.exact is not None:

@@ -82,7 +82,8 @@ class Candidate:
 
     @cached_property
     def _correlations(self) -> Array:
-        return np.nan_to_num(pd.DataFrame(self.before[:_SAMPLE]).corr().to_numpy())
+        table = pd.DataFrame(self.before[:_SAMPLE])
+        return np.asarray(np.nan_to_num(table.corr().to_numpy()))
 
 
 def _scatters(values: Array) -> bool:
