@@ -262,6 +262,18 @@ def test_each_number_is_read_to_its_last_digit(read, mark, unit):
     assert read("a;b\n" + rows).b.tolist() == expected
 
 
+@pytest.mark.parametrize("separator", [",", ", ", ";", " "])
+def test_every_cell_may_be_quoted(read, separator):
+    text = '"job"|"F"\n"r1"|"2"\n""|""\n"r2"|"3"\n'.replace("|", separator)
+    assert read(text).to_dict("list") == {"job": ["r1", "r2"], "F": [2, 3]}
+
+
+@pytest.mark.parametrize("separator", [",", "\t", "   "])
+def test_an_inch_mark_stays(read, separator):
+    text = 'F|bolt\n1|3/4"\n2|M8\n'.replace("|", separator)
+    assert read(text).bolt.tolist() == ['3/4"', "M8"]
+
+
 def test_long_cells_that_start_alike_stay_apart(read):
     notes = [f"{'cracked ' * 9}{end}" for end in ("left", "right", "left")]
     assert read("F,note\n" + "".join(f"1,{n}\n" for n in notes)).note.tolist() == notes

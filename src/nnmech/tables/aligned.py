@@ -28,8 +28,9 @@ def split_aligned(text: str, gap: str) -> Rows:
     firsts = starts.searchsorted(np.flatnonzero(codes == ord("\n")))
     widths = np.diff(firsts, append=len(starts))
     if '"' in text:
-        starts += codes[starts] == ord('"')
-        ends -= (codes[ends - 1] == ord('"')) & (ends > starts)
+        quoted = (codes[starts] == ord('"')) & (codes[ends - 1] == ord('"'))
+        quoted &= ends - starts > 1
+        starts, ends = starts + quoted, ends - quoted
     used = np.flatnonzero(widths)
     return Rows.of_places(data, starts, ends, used + 1, widths[used])
 

@@ -142,4 +142,5 @@ def _merit(rows: list[Sequence[str]], layout: Layout) -> tuple[int, ...]:
             names = names_in(cells)
             headers |= {(used, len(cells)), (used_length(names), len(names))}
         numbers += count
-    return named, placed, numbers, even, -sum(map(len, rows))
+    stray_quotes = sum('"' in "".join(cells) for cells in rows)
+    return named, placed, numbers, -stray_quotes, even, -sum(map(len, rows))
