@@ -97,9 +97,7 @@ def miss_beyond(law, system, states):
     middle, worst = (states.min(axis=0) + states.max(axis=0)) / 2, 0
     for factor in 1, 1.2, 1.5, 2, 3:
         wider = middle + factor * (states - middle)
-        for name, (low, high) in law.ranges.items():
-            values = wider[:, law.names.index(name)]
-            wider = wider[(low <= values) & (values <= high)]
+        wider = wider[law.support(wider)]
         if len(wider) < len(states) / 2:
             break
         scope = trials.FUNCTIONS | dict(zip(system["rates"], wider.T, strict=True))

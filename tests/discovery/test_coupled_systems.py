@@ -87,6 +87,23 @@ def test_a_law_lost_in_the_noise_says_so(name, noise):
     assert "do not settle" in law.latex()
 
 
+def test_a_coupling_in_doubt_answers_only_for_pairs_like_those_recorded():
+    system, links = SYSTEMS["epidemic"], discovery.random_graph(12)
+    random = np.random.default_rng(0)
+    # All the nodes of a run start alike, so neighbours never differ much.
+    starts = np.linspace(0.1, 0.9, 6)[:, None, None] + random.normal(
+        0, 0.01, (6, 12, 1)
+    )
+    states = system.law.roll_out(links, starts, system.times[:20])
+    states += random.normal(0, 0.01, states.shape)
+    data = observe(states, system.step, links, ["x"])
+    law = find_law(data)
+    assert law.doubts
+    assert law.support(*data.pairs).all()
+    with pytest.raises(ValueError, match=r"x_i = 0\.15, x_j = 0\.8.*combination"):
+        law.g([0.15], [0.8])
+
+
 def test_wrong_links_are_refused():
     system, links = SYSTEMS["epidemic"], discovery.random_graph(20)
     states = system.record(links, 5, 0.01)

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -215,6 +217,31 @@ def test_a_law_without_doubts_answers_until_an_unseen_power_could_matter():
 def test_a_single_orbit_is_doubted(seed):
     x = swing(lambda x, v: -9 * x - 2 * x**3, start=(1, 0))[:, 0]
     assert "single orbit" in law_of(noisy(x, 0.007, seed)).doubts[0]
+
+
+@pytest.mark.parametrize("noise", [0, 0.005])
+def test_a_law_from_one_orbit_answers_along_it_and_not_inside(noise):
+    states = swing(lambda x, v: -9 * x - 2 * x**3, start=(1, 0))
+    law = law_of(noisy(states[:, 0], noise))
+    assert law.support(states).all()
+    assert not law.support(0.7 * states).any()
+    motion = law.motion([1, 0], STEP * np.arange(200))
+    assert motion == pytest.approx(states[:200], abs=0.1)
+    with pytest.raises(
+        ValueError, match=r"x = 0\.3, x_dot = 0, .* no such combination"
+    ):
+        law.motion([0.3, 0], [0, 1])
+    assert law.extrapolated().support([0.3, 0])
+
+
+@pytest.mark.parametrize(("start", "stiffness"), [(0.9, 9), (0.95, 90)])
+def test_a_stop_at_the_edge_of_the_records_is_noticed(start, stiffness):
+    def stopped(x, v):
+        return linear(x, v) - stiffness * max(x - start, 0)
+
+    law = law_of(noisy(swing(stopped, start=(1, 0))[:, 0], 0.001))
+    assert re.search(r"max\(x - 0\.9\d*, 0\) may act", law.doubts[0])
+    assert not law.support([1.05, 0])
 
 
 def test_runs_are_cut_at_jumps():

@@ -18,6 +18,7 @@ from nnmech.discovery.dynamics.selection import Entry, Regression
 from nnmech.discovery.dynamics.terms import (
     KINKED,
     PERIODIC,
+    STOPS,
     Term,
     as_variables,
     coupling_terms,
@@ -144,7 +145,7 @@ class WeakForm:
         if entry.form not in self._known:
             self._known[entry.form] = (
                 self._integrate_finely(entry.term)
-                if entry.source is None and entry.term.curve in KINKED
+                if entry.source is None and entry.term.curve in KINKED + STOPS
                 else self._values(entry) @ self._integral.T
             )
         return self._known[entry.form]

@@ -1,6 +1,6 @@
 """From records to a written law."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,11 +8,18 @@ import numpy as np
 from nnmech.discovery.dynamics import writing
 from nnmech.discovery.dynamics.equations import WeakForm
 from nnmech.discovery.dynamics.judging import Verdict
-from nnmech.discovery.dynamics.law import Law
+from nnmech.discovery.dynamics.law import Familiar, Law
 from nnmech.discovery.dynamics.networks import CoupledNetworks
 from nnmech.discovery.dynamics.observations import Observations
 from nnmech.discovery.dynamics.proposals import shortlists
-from nnmech.discovery.dynamics.reach import IN_DOUBT, is_thin, limits_of, rounded
+from nnmech.discovery.dynamics.reach import (
+    IN_DOUBT,
+    by_variable,
+    familiar,
+    is_thin,
+    limits_of,
+    rounded,
+)
 from nnmech.discovery.dynamics.selection import Entry
 from nnmech.discovery.dynamics.terms import Term
 from nnmech.discovery.errors import NoFormulaError
@@ -34,7 +41,8 @@ def find_law(
     The law is fitted in its weak form, which takes no derivative of the records.
     Whatever the data leave open is in the law's `doubts`, and is printed with it.
     It answers only within its `ranges`. They are a little wider than the records' if it
-    has doubts, and otherwise end where a term too small to be seen could matter.
+    has doubts, and otherwise end where a term too small to be seen could matter. With
+    doubts it also refuses a combination of values that is unlike any recorded.
 
     Args:
         data: From :func:`observe`.
@@ -74,6 +82,7 @@ def find_law(
         for name, motion, level in zip(data.names, data.own.T, noise, strict=False)
         if motion.std() < level
     ]
+    regions: list[Familiar] = []
     for kind in data.kinds:
         whose = f" of {kind}" if kind else ""
         found = _best_verdicts(data, kind, networks, antisymmetric, tolerance)
@@ -83,6 +92,8 @@ def find_law(
                 "surface, as those of a single orbit do, and off it other laws that "
                 "fit as well would differ. Record runs from other starts."
             )
+        if thin or any(verdict.is_in_doubt for verdict, _ in found):
+            regions += _regions(found)
         for k in range(size - measured):
             own[k].append(Term((k + measured,), kinds=(kind,) if kind else ()))
         for k, (verdict, origins) in enumerate(found, size - measured):
@@ -102,7 +113,11 @@ def find_law(
                     + _advice(data, verdict)
                 )
     law = Law(
-        data.names, tuple(map(tuple, own)), tuple(map(tuple, coupling)), tuple(doubts)
+        data.names,
+        tuple(map(tuple, own)),
+        tuple(map(tuple, coupling)),
+        tuple(doubts),
+        regions=tuple(regions),
     )
     if refusals:
         raise NoFormulaError(refusals[0], law)
@@ -118,8 +133,8 @@ class _Placing:
     names: Sequence[str]
 
     def term(self, entry: Entry) -> Term:
-        by_variable = np.r_[self.origins, self.origins, 0 * self.origins]
-        origins = by_variable[list(entry.term.variables)]
+        origins = by_variable(self.origins)[list(entry.term.variables)]
+        origins = (origins + (entry.term.origins or 0)).round(12)
         return replace(
             entry.term,
             kinds=tuple(label for label in (self.kind, entry.source) if label),
@@ -169,6 +184,15 @@ def _best_verdicts(
         moved if _is_preferred(moved[0], plain[0]) else plain
         for plain, moved in zip(about_zero, search(middles), strict=True)
     ]
+
+
+def _regions(found: Sequence[tuple[Verdict, Array]]) -> Iterator[Familiar]:
+    """One for f and one for each g of a kind of node, unless it reads no variable."""
+    (first, origins), entries = found[0], [e for v, _ in found for e in v.entries]
+    for source in None, *first.form.sources:
+        terms = [entry.term for entry in entries if entry.source == source]
+        if any(term.variables for term in terms):
+            yield familiar(first.form, source, terms, origins)
 
 
 def _is_preferred(moved: Verdict, plain: Verdict) -> bool:

@@ -107,7 +107,7 @@ class Verdict:
     @property
     def reach(self) -> float:
         """The multiple of the recorded ranges within which the law may be used."""
-        if any(map(_is_loose, self.entries)):
+        if self._stop or any(map(_is_loose, self.entries)):
             return LOOSE
         return IN_DOUBT if self.is_in_doubt else self.margins.reach()
 
@@ -171,9 +171,16 @@ class Verdict:
                 yield f"the constants of {describe(entry)} are not settled"
             elif entry.term.shape and _BENT < self.margins.bending(entry) < np.inf:
                 yield f"{describe(entry)} may stand in for a curve of like shape"
+        if self._stop:
+            yield f"something like {describe(self._stop)} may act, as a stop would"
         named = {form for rival in rivals for form in rival.forms}
         if hidden := [entry for entry in self._hidden() if entry.form not in named]:
             yield f"{' or '.join(map(describe, hidden))} could be there unnoticed"
+
+    @cached_property
+    def _stop(self) -> Entry | None:
+        # A stop counts however small a share of the rate it has had so far.
+        return self.margins.stop(self._widening if self.unexplained else 1.0)
 
     @property
     def _adequate(self) -> float:

@@ -1,17 +1,18 @@
 """Nodes that share one law, dxᵢ/dt = f(xᵢ) + Σⱼ Aᵢⱼ g(xᵢ, xⱼ), and how they move."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import product
-from typing import TYPE_CHECKING
+from itertools import chain, product
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nnmech.discovery.dynamics import writing
 from nnmech.discovery.dynamics.terms import Term, as_variables, pair_variables
+from nnmech.discovery.region import Region
 from nnmech.nn.arrays import Array, as_finite
 
 if TYPE_CHECKING:
@@ -19,6 +20,15 @@ if TYPE_CHECKING:
 
 _Sums = tuple[tuple[Term, ...], ...]
 _Links = tuple[NDArray[np.intp], NDArray[np.intp], Array]
+
+
+class Familiar(NamedTuple):
+    """The combinations of some variables for which an f or a g in doubt answers."""
+
+    kinds: tuple[str, ...]  #: As a term's.
+    coupled: bool  #: True for a g.
+    variables: slice
+    region: Region
 
 
 class Dynamics(ABC):
@@ -43,7 +53,7 @@ class Dynamics(ABC):
         return self
 
     def extrapolated(self) -> "Dynamics":
-        """The same f and g, answering also for states beyond any `ranges`."""
+        """The same f and g, answering also for states that a law would refuse."""
         return self
 
     def rates(self, states: Array, links: _Links, kinds: NDArray[np.str_]) -> Array:
@@ -77,7 +87,7 @@ class Dynamics(ABC):
 
         Raises:
             ArithmeticError: If the motion grows without bound.
-            ValueError: If it leaves a law's `ranges`.
+            ValueError: If it leaves the states for which a law answers.
         """
         from scipy.integrate import solve_ivp  # Slow to import.
 
@@ -166,7 +176,7 @@ class Dynamics(ABC):
 class Law(Dynamics):
     """f and g as formulas. It prints as Python, and as mathematics in a notebook.
 
-    Beyond its `ranges` it raises ValueError, unless it is
+    Where the records give it no :meth:`support` it raises ValueError, unless it is
     :meth:`~nnmech.discovery.Dynamics.extrapolated`.
     """
 
@@ -176,6 +186,7 @@ class Law(Dynamics):
     #: A sentence for each thing that the data left open. They are printed with the law.
     doubts: tuple[str, ...] = ()
     accuracy: float = field(default=Dynamics.accuracy, compare=False)
+    regions: tuple[Familiar, ...] = field(default=(), compare=False)
 
     @cached_property
     def kinds(self) -> list[str]:
@@ -197,20 +208,33 @@ class Law(Dynamics):
         return writing.ranges(self._written)
 
     def f(self, own: ArrayLike) -> Array:
-        return self._evaluate(self.own, as_variables(self._states(own)))
+        return self._evaluate(self._variables(own, None), coupled=False)
 
     def g(self, own: ArrayLike, other: ArrayLike) -> Array:
-        pair = np.broadcast_arrays(self._states(own), self._states(other))
-        return self._evaluate(self.coupling, pair_variables(*pair))
+        return self._evaluate(self._variables(own, other), coupled=True)
+
+    def support(
+        self, own: ArrayLike, other: ArrayLike | None = None
+    ) -> NDArray[np.bool_]:
+        """For each state, whether f answers. With `other`, whether g does.
+
+        It does within the `ranges`, and if the law is in doubt only for a combination
+        of values that is like those recorded.
+        """
+        variables = self._variables(own, other)
+        refused = np.zeros(variables.shape[1:], bool)
+        for where, *_ in self._refusals(variables, coupled=other is not None):
+            refused |= where
+        return ~refused
 
     def extrapolated(self) -> "Law":
-        if not self.ranges:
+        if not (self.ranges or self.regions):
             return self
         own, coupling = (
             tuple(tuple(replace(t, limits=()) for t in terms) for terms in sums)
             for sums in (self.own, self.coupling)
         )
-        return replace(self, own=own, coupling=coupling)
+        return replace(self, own=own, coupling=coupling, regions=())
 
     def between(self, kind: str, other: str) -> "Law":
         if not self.kinds:
@@ -260,35 +284,59 @@ class Law(Dynamics):
 
         return {
             pair: replace(
-                self, own=only(self.own, pair[:1]), coupling=only(self.coupling, pair)
+                self,
+                own=only(self.own, pair[:1]),
+                coupling=only(self.coupling, pair),
+                regions=tuple(r for r in self.regions if r.kinds in (pair[:1], pair)),
             )
             for pair in product(self.kinds, repeat=2)
         }
 
-    def _evaluate(self, sums: _Sums, variables: Array) -> Array:
+    def _variables(self, own: ArrayLike, other: ArrayLike | None) -> Array:
         if self.kinds:
             raise ValueError(
                 f"this law is for the kinds {self.kinds}; take f or g from "
                 "law.between(kind, other)"
             )
-        rates = np.zeros((*variables.shape[1:], len(sums)))
-        for component, terms in enumerate(sums):
+        if other is None:
+            return as_variables(self._states(own))
+        pair = np.broadcast_arrays(self._states(own), self._states(other))
+        return pair_variables(*pair)
+
+    def _evaluate(self, variables: Array, coupled: bool) -> Array:
+        for where, numbers, reason in self._refusals(variables, coupled):
+            names = writing.variables(self.names, any(self.coupling))[numbers]
+            values = (u[where].flat[0] for u in variables[numbers])
+            place = (f"{n} = {u:g}" for n, u in zip(names, values, strict=True))
+            raise ValueError(
+                f"the records cannot tell the rates at {', '.join(place)}, {reason}. "
+                "Record such states too, or use law.extrapolated()"
+            )
+        rates = np.zeros((*variables.shape[1:], len(self.names)))
+        for component, terms in enumerate(self.coupling if coupled else self.own):
             for term in terms:
-                if term.limits:
-                    self._require_within(term, variables)
                 rates[..., component] += term.constant * term.values(variables)
         return rates
 
-    def _require_within(self, term: Term, variables: Array) -> None:
-        for n, (low, high) in zip(term.variables, term.limits, strict=True):
-            beyond = (variables[n] < low) | (variables[n] > high)
-            if beyond.any():
-                name = writing.variables(self.names, any(self.coupling))[n]
-                raise ValueError(
-                    f"the records cannot tell the rates at {name} = "
-                    f"{variables[n][beyond].flat[0]:g}, only from {low:.12g} to "
-                    f"{high:.12g}. Record such states too, or use law.extrapolated()"
-                )
+    def _refusals(
+        self, variables: Array, coupled: bool
+    ) -> Iterator[tuple[NDArray[np.bool_], slice, str]]:
+        """The states that each rule refuses, if any, the variables at fault and why."""
+        for term in chain(*self.coupling if coupled else self.own):
+            for n, (low, high) in zip(term.variables, term.limits, strict=False):
+                if (beyond := (variables[n] < low) | (variables[n] > high)).any():
+                    yield (
+                        beyond,
+                        slice(n, n + 1),
+                        f"only from {low:.12g} to {high:.12g}",
+                    )
+        for _, of_g, numbers, region in self.regions:
+            if of_g == coupled:
+                values = variables[numbers]
+                known = region.contains(values.reshape(len(values), -1).T)
+                if not known.all():
+                    where = ~known.reshape(variables.shape[1:])
+                    yield where, numbers, "since they hold no such combination"
 
 
 def as_kinds(kinds: Sequence[str] | None, nodes: int) -> NDArray[np.str_]:

@@ -1,19 +1,21 @@
 """What a law could lack unnoticed, and so how far beyond its records it holds."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import product, zip_longest
 
 import numpy as np
 
 from nnmech.discovery.dynamics.equations import WeakForm
+from nnmech.discovery.dynamics.law import Familiar
 from nnmech.discovery.dynamics.pieces import INNER
 from nnmech.discovery.dynamics.selection import Entry, Regression, Search
-from nnmech.discovery.dynamics.terms import Term
+from nnmech.discovery.dynamics.terms import STOPS, Term
+from nnmech.discovery.region import Region
 from nnmech.nn import Scaler
 from nnmech.nn.arrays import Array
 
 #: A reach is a multiple of the recorded ranges. The first is that of a law in doubt,
-#: and the second that of one with loose constants, whose curves may be very steep.
+#: and the second that of one with loose constants or a stop, which may be very steep.
 IN_DOUBT, LOOSE = 1.2, 1.02
 _REACHES = np.geomspace(IN_DOUBT, 100, 50)
 #: A law holds as far as a power that it might lack stays below this share of it.
@@ -23,6 +25,9 @@ _THIN = 0.04
 #: States that noise blurs by more than that are left out, down to this share of them.
 _SHARPEST = 0.8
 _NUDGE = 1e-4
+#: A stop is looked for at these shares of a variable's range from either end. It must
+#: stand out by this many standard errors, as any term must.
+_INSIDE, _NOTICED = (0.025, 0.05, 0.1, 0.2), 3.9
 
 
 class _Bending(Term):
@@ -58,6 +63,24 @@ class Margins:
         source, term = curve
         bent = _Bending(term.variables, 1.0, term.curve, term.shape)
         return float(self._bounds([Entry(source, bent)])[0] / abs(term.constant))
+
+    def stop(self, widening: float) -> Entry | None:
+        """The likeliest term that acts only near one end of the records, if one shows.
+
+        So few samples feel it that the law fits them without it.
+        """
+        used = dict.fromkeys((s, n) for s, term in self._law for n in term.variables)
+        stops = []
+        for (source, n), share in product(used, _INSIDE):
+            values = self._form.variables(source)[n]
+            inside = share * np.ptp(values)
+            starts = values.min() + inside, values.max() - inside
+            for side, start in zip(STOPS, starts, strict=True):
+                place = rounded(start, inside / 5)
+                stops.append(Entry(source, Term((n,), curve=side, origins=(place,))))
+        constants, errors, _ = Search(self._regression, stops).additions(self._law)
+        scores = np.abs(constants) / (widening * errors)
+        return stops[scores.argmax()] if (scores > _NOTICED).any() else None
 
     def reach(self) -> float:
         """Where the next two powers of some variable could first begin to matter."""
@@ -101,6 +124,25 @@ def limits_of(
         low, high = values.min() - margin, values.max() + margin
         limits.append((rounded(low, margin / 2), rounded(high, margin / 2)))
     return tuple(limits)
+
+
+def familiar(
+    form: WeakForm, source: str | None, terms: Sequence[Term], origins: Array
+) -> Familiar:
+    """The combinations that f, or the g of these terms, met in the records."""
+    size = len(origins)
+    numbers = slice(size if source is None else 2 * size)
+    if source is not None and all(n >= 2 * size for t in terms for n in t.variables):
+        numbers = slice(2 * size, None)  # Such a coupling is the same anywhere.
+    values = form.variables(source)[numbers]
+    rows = values.reshape(len(values), -1).T + by_variable(origins)[numbers]
+    kinds = tuple(label for label in (form.kind, source) if label)
+    return Familiar(kinds, source is not None, numbers, Region(rows))
+
+
+def by_variable(origins: Array) -> Array:
+    """Each variable's origin, given each component's."""
+    return np.concatenate([origins, origins, 0 * origins])
 
 
 def rounded(value: float, step: float) -> float:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nnmech.discovery.descent import least_squares
 from nnmech.discovery.dynamics.terms import Term
 from nnmech.nn.arrays import Array
 
@@ -92,8 +93,6 @@ class Regression:
 
     def fit(self, entries: Sequence[Entry]) -> Sum:
         """Fit the constants, those inside curves too."""
-        from scipy.optimize import least_squares  # Slow to import.
-
         plain = [entry for entry in entries if not entry.term.shape]
         curves = [entry for entry in entries if entry.term.shape]
         columns = self.columns(plain)
@@ -101,7 +100,6 @@ class Regression:
             basis = np.linalg.qr(columns.T)[0]
             first = np.concatenate([entry.term.shape for entry in curves])
             rest = self.target - basis @ (self.target @ basis)
-            scale = np.linalg.norm(rest) or 1.0
             units = np.where(first == 0, 1.0, np.abs(first))
 
             def reshaped(shape: Array) -> list[Entry]:
@@ -114,13 +112,9 @@ class Regression:
             def residuals(shape: Array) -> Array:
                 columns = self.columns(reshaped(shape))
                 columns -= (columns @ basis) @ basis.T
-                left: Array = rest - _constants(columns, rest) @ columns
-                return left / scale
+                return np.asarray(rest - _constants(columns, rest) @ columns)
 
-            found = least_squares(
-                residuals, first / units, method="lm", ftol=1e-5, max_nfev=15
-            )
-            curves = reshaped(found.x)
+            curves = reshaped(least_squares(residuals, first / units, 14, 1e-5))
             columns = np.vstack([columns, self.columns(curves)])
         constants = _constants(columns, self.target)
         fitted = (

@@ -35,12 +35,14 @@ def _inverse(power: int) -> _Curve:
 
 
 # In the templates, U and V stand for variables, A and B for shape constants, and R for
-# the sum of the squares of all the variables but the first.
+# the sum of the squares of all the variables but the first. W is U without brackets.
 _CURVES = {
     "angle": _Curve(np.sin, "sin(U)", r"\sin U"),
     "shifted angle": _Curve(lambda u, a: np.sin(u - a), "sin(U - A)", r"\sin(U - A)"),
     "friction": _Curve(np.sign, "sign(U)", r"\operatorname{sign} U"),
     "drag": _Curve(lambda u: u * np.abs(u), "U*abs(U)", r"U\,|U|"),
+    "above": _Curve(lambda u: np.maximum(u, 0), "max(W, 0)", r"\max(W, 0)"),
+    "below": _Curve(lambda u: np.minimum(u, 0), "min(W, 0)", r"\min(W, 0)"),
     "direction": _inverse(1),
     "inverse": _inverse(2),
     "inverse square": _inverse(3),
@@ -68,6 +70,8 @@ _CURVES = {
 }
 PERIODIC = "angle", "shifted angle", "sine"
 KINKED = "friction", "drag"
+#: These are in no law. They only show that something begins near an end of the records.
+STOPS = "below", "above"
 _RESPONSES = "exponential", "sigmoid", "saturation", "hill"
 #: The standard deviation of an angle in radians lies between these.
 _ANGLE_SPREADS = 0.1, 100
@@ -128,6 +132,7 @@ class Term:
             template = curve.latex if latex else curve.text
             if used[0].startswith("("):
                 template = template.replace("(U)", "U")
+            slots["W"] = used[0][1:-1] if used[0].startswith("(") else used[0]
             text = "".join(slots.get(letter, letter) for letter in template)
             text = text.replace("+ -", "- ").replace("- -", "+ ")
             factors = [text.replace("+ 1*", "+ ")]

@@ -52,7 +52,10 @@ def python(law: Parts) -> str:
     notes = list(law.doubts)
     if notes and (limits := ranges(law)):
         spans = (f"{name} from {a:.12g} to {b:.12g}" for name, (a, b) in limits.items())
-        notes.append(f"It answers for {', '.join(spans)}.")
+        notes.append(
+            f"It answers for {', '.join(spans)}"
+            + (", combined as in the records." if len(limits) > 1 else ".")
+        )
     for note in notes:
         lines += wrap(note, 88, initial_indent="# ", subsequent_indent="#   ")
     return "\n".join(lines)

@@ -11,7 +11,6 @@ from nnmech.discovery.formulas.report import report
 from nnmech.discovery.formulas.searching import noise
 from nnmech.discovery.formulas.searching.doubts import (
     imitates,
-    leaves_pattern,
     objection,
     search_from,
 )
@@ -47,8 +46,9 @@ def find_formula(
     are left out, and the noise may be additive, relative or both. Do not standardise.
     The same rows always give the same formula.
 
-    Print the result: it names any rivals that part ways with it outside the data. If
-    the scatter is large or has a pattern, it is marked as an approximation instead.
+    Print the result: it names any rivals that part ways with it outside the data, and
+    any exponent that may hide a correction. If the scatter is large or has a pattern,
+    it is marked as an approximation instead.
 
     Args:
         X: The inputs, of shape (rows, inputs): at least 10 rows, at most 20 inputs.
@@ -129,11 +129,11 @@ def _explain(table: Table, longest: int) -> tuple[Search, bool]:
     for crossover in 0.1, 1.0:
         fit = search.best_fit()
         odd = crossover < 1 and search.is_doubtful()
-        if odd or rms(fit.residuals) > noise.LOW or leaves_pattern(fit):
+        if odd or rms(fit.residuals) > noise.LOW or fit.leaves_pattern:
             _widen(search, table.start(crossover), longest)
     fit = search.best_fit()
     if (
-        leaves_pattern(fit)
+        fit.leaves_pattern
         and not objection(search)
         and not far_off(fit.residuals).any()
     ):

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nnmech.discovery import notation
+from nnmech.discovery.formulas import reach
 from nnmech.discovery.formulas.searching import noise
 from nnmech.discovery.formulas.searching.fitting import EXACT
 from nnmech.discovery.formulas.terms import (
@@ -18,6 +20,7 @@ from nnmech.discovery.formulas.terms import (
     fit_constants,
     with_constants,
 )
+from nnmech.discovery.region import Region
 from nnmech.nn.arrays import Array, as_table, rms
 
 if TYPE_CHECKING:
@@ -28,8 +31,6 @@ _APART = 0.1
 #: Rivals are compared on this many cases, from ranges this many times as wide, and are
 #: printed if they part ways in this share of them.
 _CASES, _REACH, _OFTEN = 1000, 3, 0.02
-#: An approximation reaches this share of a range beyond it, as more such rows would.
-_MARGIN = 0.05
 #: A rival is ruled out by new rows on which it falls this many nats behind.
 _RULED_OUT = 6.0
 #: Rounding the constants may change the values by this share of the noise.
@@ -52,14 +53,35 @@ class Formula:
     rivals: tuple["Formula", ...] = field(default=(), compare=False)
     #: The RMS error as a share of the target, with rows weighted to suit the noise.
     scatter: float = field(default=0.0, compare=False)
-    #: The lowest and highest value of each input in the data.
-    ranges: Mapping[str, tuple[float, float]] = field(
-        default_factory=dict, compare=False
-    )
-    #: True if it holds within `ranges` only, as it is a summary and not a law.
+    #: True if it holds among its data only, as it is a summary and not a law.
     approximate: bool = field(default=False, compare=False)
     #: How far it may differ as a rival: an amount, and a share of the prediction.
     leeway: tuple[float, float] = field(default=(0.0, _APART), compare=False)
+    #: The inputs of each table that it was fitted to, and the target of the last.
+    tables: tuple[Array, ...] = field(default=(), compare=False)
+    target: Array | None = field(default=None, compare=False)
+
+    @cached_property
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        """The lowest and highest value of each input in the data."""
+        columns = self._columns(np.vstack(self.tables)) if self.tables else {}
+        return {name: (float(x.min()), float(x.max())) for name, x in columns.items()}
+
+    @cached_property
+    def limits(self) -> dict[str, tuple[float, float]]:
+        """For each input that has limits, the least and greatest value answered.
+
+        An approximation's are a twentieth beyond its `ranges`. Otherwise an input has
+        them if it is `ignored`, or has an exponent that is neither whole nor a half:
+        where a correction too small for the data to show would part ways with it.
+        """
+        near = {name: reach.with_margin(*ends) for name, ends in self.ranges.items()}
+        if self.approximate or self.target is None:
+            return near
+        names = [n for n in near if n in {*self.ignored, *reach.unusual(self.terms)}]
+        columns = self._columns(self.tables[-1])
+        far = reach.limits(self.terms, columns, self.target, names, self.leeway[1])
+        return {n: (min(*far[n], *near[n]), max(*far[n], *near[n])) for n in far}
 
     def predict(self, X: ArrayLike, *, extrapolate: bool = False) -> Array:
         """The formula's values, of shape (rows,), for X of shape (rows, inputs).
@@ -85,9 +107,10 @@ class Formula:
             raise ValueError(
                 f"X, row {row}: {self.python()} has no finite value at {place}"
             )
-        if self._outside(case).any():
-            limits = ", ".join(self._write_ranges())
-            reason = f"this approximation holds only for {limits}"
+        if beyond := [name for name, out in self._beyond(case).items() if out[0]]:
+            reason = self._why_limited(beyond[0])
+        elif self._unfamiliar(case)[0]:
+            reason = "this is an approximation, and no row has such a combination"
         else:
             rival = next(r for r in self._every_rival() if self._parts_from(r, case)[0])
             other = add_up(rival.terms, case)[0]
@@ -104,11 +127,13 @@ class Formula:
         """For each row, whether :meth:`predict` will answer without being forced to.
 
         It will not where a rival differs by a tenth plus three times the noise, nor
-        more than a twentieth outside the `ranges` of an `approximate` formula. Nor at
-        a sign that an input never had, if x² might as well be x·abs(x).
+        beyond its `limits`, nor at a sign that an input never had, if x² might as well
+        be x·abs(x). An `approximate` formula also needs a combination like its rows'.
         """
         columns = self._columns(X)
-        doubtful = self._outside(columns) | ~np.isfinite(add_up(self.terms, columns))
+        doubtful = self._unfamiliar(columns) | ~np.isfinite(add_up(self.terms, columns))
+        for beyond in self._beyond(columns).values():
+            doubtful |= beyond
         for rival in self._every_rival():
             doubtful |= self._parts_from(rival, columns)
         return ~doubtful
@@ -116,13 +141,28 @@ class Formula:
     def _columns(self, X: ArrayLike) -> dict[str, Array]:
         return dict(zip(self.names, read_columns(X, self.names).T, strict=True))
 
-    def _outside(self, columns: Mapping[str, Array]) -> NDArray[np.bool_]:
-        outside = np.zeros(len(columns[self.names[0]]), bool)
-        for name, (low, high) in self.ranges.items() if self.approximate else ():
-            # Close to zero even a short step can change a power greatly.
-            below, above = _MARGIN * np.minimum(high - low, 2 * np.abs([low, high]))
-            outside |= (columns[name] < low - below) | (columns[name] > high + above)
-        return outside
+    def _beyond(self, columns: Mapping[str, Array]) -> dict[str, NDArray[np.bool_]]:
+        return {
+            name: (columns[name] < low) | (columns[name] > high)
+            for name, (low, high) in self.limits.items()
+        }
+
+    def _unfamiliar(self, columns: Mapping[str, Array]) -> NDArray[np.bool_]:
+        if not (self.approximate and self.tables):
+            return np.zeros(len(columns[self.names[0]]), bool)
+        return ~self._region.contains(self._coordinates(columns))
+
+    @cached_property
+    def _region(self) -> Region:
+        return Region(self._coordinates(self._columns(np.vstack(self.tables))))
+
+    def _coordinates(self, columns: Mapping[str, Array]) -> Array:
+        """Logarithms where they exist, since powers answer to ratios."""
+        return np.column_stack([
+            np.log(np.abs(columns[name].clip(low, high))) if low > 0 or high < 0
+            else columns[name]
+            for name, (low, high) in self.ranges.items()
+        ])  # fmt: skip
 
     def _every_rival(self) -> Iterator["Formula"]:
         """The rivals, and itself with x·abs(x) for x², where x kept to one sign."""
@@ -201,13 +241,13 @@ class Formula:
             values = add_up(terms, columns) / unit
             if rms((values - fitted) / sizes) <= _ROUNDING * level + 1e-9:
                 break
-        reached = {n: np.append(c, self.ranges.get(n, ())) for n, c in columns.items()}
         return replace(
             self,
             terms=terms,
             error=unit * rms(values - target),
             scatter=level / rms(target / sizes),
-            ranges={n: (float(c.min()), float(c.max())) for n, c in reached.items()},
+            tables=(*self.tables, np.column_stack([*columns.values()])),
+            target=y.copy(),
             leeway=(3 * level * crossover * unit, _APART + 3 * level),
         )
 
@@ -262,9 +302,8 @@ class Formula:
     def parting_rivals(self) -> list["Formula"]:
         """The rivals that part ways with it within three times the data's reach."""
         random, columns = np.random.default_rng(0), {}
-        for name, (low, high) in self.ranges.items():
-            ends = min(low / _REACH, low * _REACH), max(high / _REACH, high * _REACH)
-            columns[name] = random.uniform(*ends, _CASES)
+        for name, ends in self.ranges.items():
+            columns[name] = random.uniform(*_widened(*ends), _CASES)
         return [r for r in self.rivals if self._parts_from(r, columns).mean() > _OFTEN]
 
     def _write_ranges(self) -> list[str]:
@@ -272,6 +311,20 @@ class Formula:
             f"{self.symbols[name]} from {low:g} to {high:g}"
             for name, (low, high) in self.ranges.items()
         ]
+
+    def _why_limited(self, name: str) -> str:
+        if self.approximate:
+            return (
+                f"this approximation holds only for {', '.join(self._write_ranges())}"
+            )
+        symbol, (low, high) = self.symbols[name], self.limits[name]
+        span = f"{low:.4g} to {high:.4g}"
+        if name in self.ignored:
+            return f"{symbol} is known not to matter only from {span}"
+        return (
+            f"the exponent of {symbol} may hide a correction, so it holds only "
+            f"from {span}"
+        )
 
     def _doubts(self) -> list[str]:
         if self.approximate:
@@ -282,7 +335,13 @@ class Formula:
             ]
         rivals = [f"  {rival.python()}" for rival in self.parting_rivals()[:3]]
         heading = "The data cannot tell it from these, which part ways outside them:"
-        return [heading, *rivals] if rivals else []
+        doubts = [heading, *rivals] if rivals else []
+        for name, (low, high) in self.limits.items():
+            least, most = _widened(*self.ranges[name])
+            if name not in self.ignored and (low > least or high < most):
+                reason = self._why_limited(name)
+                doubts.append(reason[0].upper() + reason[1:])
+        return doubts
 
     def _repr_latex_(self) -> str | None:
         return None if self._doubts() else rf"$\displaystyle {self.latex()}$"
@@ -294,6 +353,10 @@ class Formula:
             if symbol != name and name not in self.ignored
         ]
         return "\n# ".join([self.python(), *renamed, *self._doubts()])
+
+
+def _widened(low: float, high: float) -> tuple[float, float]:
+    return min(low / _REACH, low * _REACH), max(high / _REACH, high * _REACH)
 
 
 def read_columns(X: Any, names: tuple[str, ...]) -> Array:

@@ -7,7 +7,8 @@ import numpy as np
 
 from nnmech.discovery.formulas.formula import Formula
 from nnmech.discovery.formulas.searching import noise
-from nnmech.discovery.formulas.searching.expression import Expression, Fit
+from nnmech.discovery.formulas.searching.expression import Expression
+from nnmech.discovery.formulas.searching.expression_fit import Fit
 from nnmech.discovery.formulas.searching.search import Scored, Search
 from nnmech.discovery.formulas.table import Table
 from nnmech.discovery.formulas.terms import Curve, Power, Product, with_constants

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nnmech.discovery import notation
+from nnmech.discovery.descent import least_squares, slopes
 from nnmech.discovery.formulas.searching import noise
 from nnmech.discovery.formulas.searching.expression import FUNCTIONS
 from nnmech.nn.arrays import Array, rms
@@ -154,8 +155,6 @@ def fit_constants(
     terms: tuple[Product, ...], columns: Mapping[str, Array], target: Array
 ) -> tuple[tuple[Product, ...], bool]:
     """The terms with constants that suit these rows, and whether the rows fix them."""
-    from scipy.optimize import least_squares  # Slow to import.
-
     if not (unit := rms(target)):
         return terms, False
     start = np.array([term.constant for term in every_term(terms)])
@@ -167,14 +166,13 @@ def fit_constants(
     def scaled(factors: Array) -> tuple[Product, ...]:
         return with_constants(terms, iter(start * np.append(factors, 1)[places]))
 
-    def residuals(factors: Array, weights: Array) -> Array:
+    def residuals(factors: Array) -> Array:
         return (add_up(scaled(factors), columns) - target) / unit * weights
 
     factors, weights = np.ones(len(free)), np.ones(len(target))
     for _ in range(6):  # The kind of noise shows only once there is a fit.
-        fit = least_squares(
-            residuals, factors, x_scale="jac", gtol=None, args=[weights]
-        )
-        factors, values = fit.x, add_up(scaled(fit.x), columns)
+        factors = least_squares(residuals, factors, 60, 1e-10)
+        values = add_up(scaled(factors), columns)
         weights = noise.likeliest_weights(target / unit, values / unit)
-    return scaled(factors), bool(np.linalg.matrix_rank(fit.jac) == len(free))
+    rank = np.linalg.matrix_rank(slopes(residuals, factors, residuals(factors)))
+    return scaled(factors), bool(rank == len(free))

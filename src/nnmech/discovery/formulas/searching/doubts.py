@@ -1,13 +1,13 @@
 """What speaks against the best formula, and a search that goes on if anything does."""
 
 from dataclasses import replace
-from itertools import product
+from itertools import permutations, product
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebvander
 
 from nnmech.discovery.formulas.searching import noise
-from nnmech.discovery.formulas.searching.expression import Fit
+from nnmech.discovery.formulas.searching.expression_fit import Fit
 from nnmech.discovery.formulas.searching.fitting import EXACT, misfit
 from nnmech.discovery.formulas.searching.power_sums import PowerSums
 from nnmech.discovery.formulas.searching.search import Search
@@ -20,6 +20,9 @@ _STRENGTHS = np.geomspace(1e-2, 1e10, 40)[:, None]
 #: The nats that it must gain, beyond naming its input. Noise alone gains as many in
 #: fewer than one table in four hundred.
 _FREE_CURVE = 5.0
+#: Exponents are tight if freeing them could change no term by more than the first
+#: share, nor bend a power by more than the second share of what is unusual in it.
+_SHIFT, _BEND = 0.02, 0.3
 
 
 def search_from(sums: PowerSums, centres: Array, longest: int) -> Search:
@@ -31,10 +34,33 @@ def search_from(sums: PowerSums, centres: Array, longest: int) -> Search:
     # A curve costs too much to rival so short a formula, if that fits.
     most = 2 if fit.is_exact else 1
     short = len(fit.constants) <= most and not (fit.exponents % 0.5).any()
-    patterned = not sums.tolerance and leaves_pattern(fit)
-    if not short or patterned or imitates(search) or objection(search):
+    settled = short or (not sums.tolerance and _leaves_no_room_for_curves(fit))
+    patterned = not sums.tolerance and fit.leaves_pattern
+    if not settled or patterned or imitates(search) or objection(search):
         search.explore(starts, longest)
+    elif len(fit.constants) > 1:  # In a bracket, the constants may come out round.
+        search.consider(fit.expression.bracketed().tidied(search.rows))
+        search.polish(1)
     return search
+
+
+def _leaves_no_room_for_curves(fit: Fit) -> bool:
+    """Whether the rows fix a sum of powers too tightly for a curve to fit them too.
+
+    A curve whose series begins with two of the terms would shift their exponents. One
+    that passes for an unusual power would bend it, by about as much as it is unusual.
+    """
+    exponents, used = fit.exponents, fit.exponents != 0
+    if any(np.allclose(a + c, 2 * b) for a, b, c in permutations(exponents, 3)):
+        return False  # Such terms may be a square, or a longer series.
+    slopes = fit.slopes(used)
+    shifts = noise.largest_constants(slopes, fit.residuals)[fit.form.size :]
+    terms, inputs = np.nonzero(exponents % 0.5)
+    bent = np.vstack([slopes, fit.parts[terms] * fit.logs[inputs] ** 2 / 2])
+    bends = noise.largest_constants(bent, fit.residuals)[len(slopes) :]
+    unusual = np.abs((exponents[terms, inputs] + 0.25) % 0.5 - 0.25)
+    spreads = fit.rows.logs.std(axis=1)[np.nonzero(used)[1]]
+    return bool((shifts * spreads < _SHIFT).all() and (bends < _BEND * unusual).all())
 
 
 def objection(search: Search) -> str:
@@ -47,12 +73,6 @@ def objection(search: Search) -> str:
     if error > noise.HIGH and unexplained > 0.5:
         return "which leaves over half of the variance. An input may be missing"
     return ""
-
-
-def leaves_pattern(fit: Fit) -> bool:
-    """Whether what the formula leaves depends on the inputs."""
-    used = ((fit.exponents != 0) | fit.form.odd).any(axis=0)[: fit.form.inputs]
-    return noise.has_pattern(fit.residuals, fit.rows.inputs, fit.predicted, used)
 
 
 def imitates(search: Search) -> bool:

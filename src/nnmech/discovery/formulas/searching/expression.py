@@ -12,11 +12,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg.lapack import dgels, dposv
 
 from nnmech.discovery.formulas.searching import exponents as simple
-from nnmech.discovery.formulas.searching.fitting import EXACT, Rows, variance
-from nnmech.nn.arrays import Array, rms
+from nnmech.discovery.formulas.searching.fitting import Rows
+from nnmech.nn.arrays import Array
 
 Mask = NDArray[np.bool_]
 #: A higher power inside a curve makes a corner of it, which no handbook law does.
@@ -155,6 +154,13 @@ class Expression:
             twists=np.hstack([self.twists, np.zeros(column.shape, bool)]),
         )
 
+    def bracketed(self) -> Self:
+        """A plain sum of power products, as a constant times a bracket."""
+        count = len(self.owners)
+        inner = replace(self, owners=self.owners + 1).with_term(0, np.zeros(0), 1.0)
+        whole = inner.with_sum("sum", np.array([count]), 1)
+        return whole.keeping(np.roll(np.arange(count + 1), 1))
+
     def multiplied_out(self) -> Self:
         """As a plain sum of power products, if it is one with a bracket in it."""
         uses = self.exponents[:, -1]
@@ -238,167 +244,3 @@ def _take_out_common_factors(
                 options,
                 key=lambda c: sum(simple.cost(simple.exact(p)) for p in c.tolist()),
             )
-
-
-def _solve(matrix: Array, right: Array) -> Array:
-    """Solve normal equations, also those of terms that repeat each other."""
-    _, solution, failed = dposv(matrix + np.diag(1e-13 * matrix.diagonal()), right)
-    return np.asarray(np.nan * right if failed else solution)
-
-
-class Fit:
-    """An expression on some rows, with the constants of sum 0 at their best values.
-
-    Those enter linearly, so they are solved for and never searched for. That is
-    variable projection.
-    """
-
-    def __init__(
-        self,
-        form: Expression,
-        rows: Rows,
-        exponents: Array | None = None,
-        constants: Array | None = None,
-    ) -> None:
-        self.form, self.rows = form, rows
-        self.exponents = form.exponents if exponents is None else exponents
-        self.constants = (form.constants if constants is None else constants).copy()
-        blank = np.zeros((len(form.functions), len(rows)))
-        self.logs = np.concatenate([rows.floored_logs, blank])
-        self.negative = np.concatenate([rows.signs < 0, blank])
-        self.shapes = np.empty((len(form.owners), len(rows)))
-        self.growth = blank  #: The slope of the logarithm of each sum's function.
-        signed = rows.has_negative.any()
-        for s in reversed(range(len(form.functions))):
-            terms = form.members[s]
-            shapes = np.exp(np.minimum(self.exponents[terms] @ self.logs, 150))
-            if signed:
-                shapes *= 1 - 2 * ((form.odd[terms] @ self.negative).astype(int) & 1)
-                if rows.has_zero.any():
-                    shapes *= form.odd[terms, : form.inputs] @ (rows.signs == 0) == 0
-            self.shapes[terms] = shapes
-            if s:
-                function = FUNCTIONS[form.functions[s]]
-                total = self.constants[terms] @ shapes
-                value = function.value(total) + 1e-200
-                self.logs[form.inputs + s] = np.log(np.abs(value))
-                self.negative[form.inputs + s] = negative = value < 0
-                self.growth[s] = function.slope(total) / value
-                signed = signed or negative.any()
-        shapes *= rows.weights
-        target = rows.weighted_target
-        # By QR, since terms such as T and 293.15 are too alike for normal equations.
-        _, solution, failed = dgels(shapes.T, target)
-        best = solution[: len(terms)] * (np.nan if failed else 1)
-        self.constants[terms] = best
-        self.residuals: Array = target - best @ shapes
-        self.variance = float(np.fmin(variance(self.residuals), np.inf))
-
-    @property
-    def expression(self) -> Expression:
-        return replace(self.form, exponents=self.exponents, constants=self.constants)
-
-    @property
-    def predicted(self) -> Array:
-        return self.rows.target - self.residuals / self.rows.weights
-
-    @property
-    def is_exact(self) -> bool:
-        """Whether it leaves no more than rounding does."""
-        return rms(self.residuals) < 3 * EXACT
-
-    @cached_property
-    def signed(self) -> Mask:
-        """The columns that are negative somewhere."""
-        return np.asarray(self.negative.any(axis=1))
-
-    @cached_property
-    def influence(self) -> Array:
-        """The weighted formula's derivative by each sum, by back-propagation."""
-        form, influence = self.form, np.zeros_like(self.growth)
-        influence[0] = self.rows.weights
-        for s in range(1, len(influence)):
-            shares = self.exponents[:, form.inputs + s] * self.constants
-            through = shares @ (self.shapes * influence[form.owners])
-            influence[s] = through * self.growth[s]
-        return influence
-
-    @cached_property
-    def parts(self) -> Array:
-        """The weighted formula's derivative by the logarithm of each term."""
-        return self.shapes * self.constants[:, None] * self.influence[self.form.owners]
-
-    @cached_property
-    def movable(self) -> Mask:
-        """The exponents that can change smoothly, and to some effect."""
-        form, used = self.form, self.exponents != 0
-        is_curve = np.array([name != "exp" for name in form.functions])
-        movable = used & np.append(self.rows.has_zero, is_curve)
-        movable[:, : form.inputs] |= self.rows.logs.any(axis=1) & ~self.rows.has_zero
-        return np.asarray(movable & ~self.signed & ~form.leading[:, None])
-
-    def slopes(self, movable: Mask | None = None) -> Array:
-        """The weighted derivatives by the free constants, then by these exponents."""
-        by_constant = self.shapes * self.influence[self.form.owners]
-        free: Array = by_constant[~self.form.fixed]
-        if movable is None:
-            return free
-        terms, columns = np.nonzero(movable)
-        return np.concatenate([free, self.parts[terms] * self.logs[columns]])
-
-    def improved(self, steps: int, relax: bool = False) -> "Fit":
-        """After Levenberg–Marquardt steps in the constants, or in the exponents too."""
-        free = ~self.form.fixed
-        if not relax and not self.form.owners[free].any():
-            return self
-        movable, count = self.movable & relax, free.sum()
-
-        def misfit(fit: Fit) -> float:
-            pull = simple.pull(fit.exponents[movable]).sum()
-            return float(len(fit.rows) / 2 * np.log(fit.variance) + pull)
-
-        fit, least, damping, gain = self, misfit(self), 1e-4, 1.0
-        for _ in range(steps if np.isfinite(least) else 0):
-            if gain > 0:
-                slopes, powers = fit.slopes(movable), fit.exponents[movable]
-                curvature, descent = slopes @ slopes.T, slopes @ fit.residuals
-                prior = np.append(
-                    np.zeros(count), fit.variance * simple.pull_stiffness(powers)
-                )
-                descent[count:] -= prior[count:] * powers
-                # The outer constants follow for free, so they are not held back.
-                held = curvature.diagonal().copy()
-                held[:count] *= self.form.owners[free] > 0
-            damped = curvature + np.diag(prior + damping * held)
-            move = _solve(damped, descent)
-            move /= np.abs(move[count:]).max(initial=1)
-            exponents, constants = fit.exponents.copy(), fit.constants.copy()
-            constants[free] += move[:count]
-            exponents[movable] += move[count:]
-            trial = Fit(self.form, self.rows, exponents, constants)
-            gain = least - misfit(trial)
-            if abs(gain) < 0.05 and (damping < 1e-3 or gain > 0):
-                return trial if gain > 0 else fit
-            if gain > 0:
-                fit, least, damping = trial, least - gain, damping / 10
-            else:
-                damping = max(20 * damping, 1e-5)
-        return fit
-
-    def roundings(self, noise: float, count: int) -> list[Expression]:
-        """The likeliest ones with simple exponents, for noise of this variance."""
-        movable, slopes = self.movable, self.slopes(self.movable)
-        if not movable.any() or not np.isfinite(slopes @ slopes.T).all():
-            return []
-        constants, slopes = np.split(slopes, [len(slopes) - movable.sum()])
-        basis = np.linalg.qr(constants.T)[0]
-        slopes -= slopes @ basis @ basis.T
-        fitted, spread = simple.posterior(
-            self.exponents[movable], slopes @ slopes.T, slopes @ self.residuals, noise
-        )
-        has_zero = np.append(self.rows.has_zero, np.zeros(len(self.growth), bool))
-        lowest = np.where(has_zero, 0.0, -simple.LARGEST)[np.nonzero(movable)[1]]
-        rounded = simple.round_jointly(fitted, spread, lowest, 8)[:count]
-        options = np.tile(self.exponents, (len(rounded), 1, 1))
-        options[:, movable] = rounded
-        return [replace(self.expression, exponents=option) for option in options]

@@ -50,6 +50,19 @@ def likeliest_crossover(target: Array, predicted: Array) -> float:
     return float(crossovers[best])
 
 
+def largest_constants(columns: Array, residuals: Array) -> Array:
+    """How large each column's constant could be, were all fitted to the residuals.
+
+    That is at two standard errors. It is huge for a column that the others can imitate.
+    """
+    lengths = np.linalg.norm(columns, axis=1) + 1e-300
+    unit = np.nan_to_num(columns / lengths[:, None])
+    inverse = np.linalg.inv(unit @ unit.T + 1e-13 * np.eye(len(unit)))
+    free = max(len(residuals) - len(columns), 1)
+    errors = np.sqrt(np.abs(inverse.diagonal()) * (residuals @ residuals) / free)
+    return np.asarray((np.abs(inverse @ unit @ residuals) + 2 * errors) / lengths)
+
+
 def last_digit(target: Array) -> Array:
     """The value of each row's last digit, or zeros if there are more than seven."""
     sizes = np.where(target == 0, np.abs(target).max(), np.abs(target))

@@ -12,10 +12,13 @@ import numpy as np
 
 from nnmech.discovery.formulas.searching import exponents as simple
 from nnmech.discovery.formulas.searching import noise
-from nnmech.discovery.formulas.searching.changes import Curves
-from nnmech.discovery.formulas.searching.expression import FUNCTIONS, Expression, Fit
+from nnmech.discovery.formulas.searching.changes import changes
+from nnmech.discovery.formulas.searching.curves import Curves
+from nnmech.discovery.formulas.searching.expression import FUNCTIONS, Expression
+from nnmech.discovery.formulas.searching.expression_fit import Fit
 from nnmech.discovery.formulas.searching.fitting import Rows, misfit, variance
-from nnmech.discovery.formulas.searching.power_sums import Candidate, PowerSums
+from nnmech.discovery.formulas.searching.power_sums import PowerSums
+from nnmech.discovery.formulas.searching.transformed import transformed
 from nnmech.nn.arrays import Array
 
 #: Guesses are screened and relaxed on only this many rows.
@@ -25,8 +28,6 @@ _ROUNDS = 5
 _FREE_INPUTS = 5
 #: An expression this many nats behind the best cannot catch up by being rounded.
 _HOPELESS = 20
-#: Among the powers of the target, this one stands for its logarithm.
-_LOGARITHM = 0
 #: Round numbers for a constant inside a curve, and their costs in nats.
 _ROUND = {1: 0.5, 2: 1.5, 0.5: 2, 3: 2.5, 4: 2.5, 0.25: 3, 1 / 3: 3}
 #: Those that belong in a sine or a cosine only.
@@ -107,8 +108,11 @@ class Search:
         for number in range(_ROUNDS):
             before = self.ranked()[0].score
             for parent in parents:
+                if number == 0 and self._has_clear_curve():
+                    break
                 self.extended.add(_key(parent))
-                self.descend(curves.changes(parent, longest), keep=3)
+                fit = Fit(parent, self.rows.first(_ROUGH_ROWS))
+                self.descend(changes(fit, curves, longest), keep=3)
             self.polish()
             if number == 0 and self.is_doubtful():
                 for angle in self._angles():
@@ -120,13 +124,22 @@ class Search:
                 and self.ranked()[0].score > before - 1
             ):
                 break
-            curves.rows = self.rows.first(_ROUGH_ROWS)
             parents = self._parents()
 
     def is_doubtful(self) -> bool:
         """Whether the best is long or has unusual exponents, as an imitation would."""
         best = self.ranked()[0].expression
         return best.size > 1 and best.size + len(best.functions) + 2 * best.unusual > 4
+
+    def _has_clear_curve(self) -> bool:
+        """Whether the best is so good a curve that sums of powers are no start."""
+        best, *others = self.ranked()
+        plain = (s.score for s in others if len(s.expression.functions) == 1)
+        return (
+            min(plain, default=-np.inf) > best.score + _HOPELESS
+            and not (self.is_doubtful() or best.expression.unusual or self.tolerance)
+            and not self.best_fit().leaves_pattern
+        )
 
     def _angles(self) -> list[int]:
         """Inputs that could be angles in radians, and are more than a plain factor."""
@@ -153,48 +166,8 @@ class Search:
     def _transformed(
         self, longest: int, angle: int | None = None
     ) -> Iterator[Expression]:
-        """What follows from the sums of powers that fit y², 1/y, 1/y² and ln y.
-
-        With an `angle`, its sine and cosine take its place, and y is tried too.
-        """
-        rows, powers = self.rows.first(_ROUGH_ROWS), [2, -1, -2, _LOGARITHM]
-        if angle is not None:
-            rows, powers = rows.with_waves(angle, self.centres[angle]), [1, 2, -1]
-        for power in powers:
-            if (raised := _raised(rows, power)) is None:
-                return
-            sums = PowerSums(raised)
-            for size in range(1, (2 if power == _LOGARITHM else longest) + 1):
-                sums.grow(size, 4, 0)
-                if len(best := sums.ranked()[0]) < size:
-                    break
-                if size > 1 or angle is not None:
-                    constants = sums.fit(best, sums.rows)[0]
-                    yield self._undone(best, constants, power, angle).tidied(self.rows)
-
-    def _undone(
-        self, found: Candidate, constants: Array, power: int, angle: int | None
-    ) -> Expression:
-        """The expression for y, given a sum of powers for that power of it."""
-        inputs = len(self.centres)
-        exponents, waves = np.split(found.exponents, [inputs], axis=1)
-        if power == 1:
-            root = Expression.of_powers(
-                exponents, found.parities[:, :inputs], constants
-            )
-        else:
-            function, outer = ("exp", 1) if power == _LOGARITHM else ("sum", 1 / power)
-            root = Expression.constant(inputs).with_sum(function, np.array([0]), outer)
-            for term, constant in zip(exponents, constants, strict=True):
-                if function == "sum" or term.any():  # The outer constant takes in e^c.
-                    root = root.with_term(1, term, constant)
-        for function, powers in zip(("sin", "cos"), waves.T, strict=False):
-            assert angle is not None
-            root = root.with_sum(function, np.arange(-len(found), 0), powers)
-            unit = float(np.exp(self.centres[angle]))
-            root = root.with_term(len(root.functions) - 1, np.eye(inputs)[angle], unit)
-            root = root.keeping(np.roll(np.arange(len(root.owners)), 1))
-        return root
+        rough = self.rows.first(_ROUGH_ROWS)
+        return transformed(self.rows, rough, self.centres, longest, angle)
 
     def descend(self, guesses: Iterable[Expression], keep: int) -> None:
         """Relax these guesses, and round the `keep` best places that they reach."""
@@ -242,6 +215,8 @@ class Search:
                 self.round(replace(leader, fixed=leader.leading))
                 self.descend(_simpler(leader, self.rows), keep=2)
                 self._round_constants(leader)
+                for other in _led_otherwise(leader):
+                    self.consider(other.tidied(self.rows))
             if not leaders:
                 break
             count = 1
@@ -267,8 +242,17 @@ class Search:
         key, size = _key(expression), expression.size
         if size > max(len(self.rows) // 4, 2):
             return
+        # The key does not tell one round constant from another.
+        if (
+            key in self.tried
+            and not again
+            and (expression.fixed == expression.leading).all()
+        ):
+            linear = not expression.owners[~expression.fixed].any()
+            if linear or self.tried[key] is self.ranked()[0]:
+                return  # Another start cannot help the one, and the other is polished.
         fit = Fit(expression, self.rows).improved(20 if again else 8)
-        if not _is_sound(fit):
+        if not fit.is_sound:
             return
         weights, left, spread = self.rows.weights, fit.variance, 0.0
         if not self.tolerance:  # Each is judged under the kind of noise that suits it.
@@ -302,38 +286,6 @@ class Search:
         return cost
 
 
-def _raised(rows: Rows, power: int) -> Rows | None:
-    """With a power of the target, on the rows clear of zero. None if too few are."""
-    if power == 1:
-        return rows
-    sizes = rows.target * np.sign(np.median(rows.target))
-    clear = np.flatnonzero(sizes * rows.weights > 0.1)
-    if np.mean(sizes > 0) < 0.8 or len(clear) < noise.FEWEST_ROWS:
-        return None
-    rows, sizes = rows.select(clear), sizes[clear]
-    # The logarithm is kept above zero, so that its size says something of its noise.
-    target = 1 + np.log(sizes / sizes.min()) if power == _LOGARITHM else sizes**power
-    errors = sizes ** (power - 1.0) / rows.weights
-    return replace(rows, target=target, weights=noise.weights_for(target, errors))
-
-
-def _is_sound(fit: Fit) -> bool:
-    """Whether it has a value at every row as it will be written, and no hidden pole."""
-    form, exponents = fit.form, fit.exponents
-    inputs, sums = np.split(exponents, [form.inputs], axis=1)
-    negative = fit.negative[form.inputs :]
-    vanishes = negative.any(axis=1) & ~negative.all(axis=1)
-    vanishes |= (fit.logs[form.inputs :] < -100).any(axis=1)
-    return bool(
-        np.isfinite(fit.variance)
-        and np.abs(exponents).max() <= simple.LARGEST
-        and (exponents @ fit.logs).max() < 150
-        and not ((inputs < 0) & fit.rows.has_zero).any()
-        and not ((sums % 1 != 0) & negative.any(axis=1)).any()
-        and not ((sums < 0) & vanishes).any()
-    )
-
-
 def _simpler(expression: Expression, rows: Rows) -> Iterator[Expression]:
     """The expression less one term, or less one curve."""
     terms = np.arange(len(expression.owners))
@@ -343,6 +295,14 @@ def _simpler(expression: Expression, rows: Rows) -> Iterator[Expression]:
         exponents = expression.exponents.copy()
         exponents[t, expression.inputs + s] = 0
         yield replace(expression, exponents=exponents).tidied(rows)
+
+
+def _led_otherwise(expression: Expression) -> Iterator[Expression]:
+    """With another term first in a bracket, which may make its constants rounder."""
+    terms = np.arange(len(expression.owners))
+    bracketed = np.isin(expression.owners, expression.owners[expression.leading])
+    for t in terms[bracketed & ~expression.leading]:
+        yield expression.keeping(np.append(t, terms[terms != t]))
 
 
 def _key(expression: Expression) -> bytes:

@@ -10,7 +10,8 @@ import numpy as np
 
 from nnmech.discovery.formulas.searching import noise
 from nnmech.discovery.formulas.searching.doubts import objection, search_from
-from nnmech.discovery.formulas.searching.expression import Fit, Mask
+from nnmech.discovery.formulas.searching.expression import Mask
+from nnmech.discovery.formulas.searching.expression_fit import Fit
 from nnmech.discovery.formulas.searching.fitting import Rows
 from nnmech.discovery.formulas.searching.power_sums import PowerSums
 from nnmech.discovery.formulas.searching.search import Search
