@@ -2,6 +2,7 @@
 
 The empty directive ``{exercise} ID`` is replaced before the page is parsed, so the
 worked solution's cells are cells of the chapter, and run in its kernel.
+``{marking} ID`` shows the marking schemes of its written questions, as a table.
 """
 
 import inspect
@@ -11,6 +12,7 @@ from pathlib import Path
 from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
+from sphinx.util.docutils import SphinxDirective
 from sphinx.util.logging import getLogger
 from sphinx.util.typing import ExtensionMetadata
 
@@ -33,6 +35,11 @@ def expand_exercises(text: str, solutions: bool = True) -> str:
         return _write_out(_named(found[1]), solutions) if found[1] else found[0]
 
     return _DIRECTIVE.sub(replace, text)
+
+
+def exercises_in(text: str) -> list[Exercise]:
+    """Those that a MyST page shows."""
+    return [_named(name) for name in _DIRECTIVE.findall(text) if name]
 
 
 def worked_solution(exercise: Exercise) -> str:
@@ -62,6 +69,33 @@ def placed_exercises(env: BuildEnvironment) -> dict[Exercise, tuple[str, str]]:
         for exercise in (find_exercises() if marked else ())
         if (place := marked.get(f"{_LABEL}{exercise.id}".lower()))
     }
+
+
+class Marking(SphinxDirective):
+    """Each scheme must be a list, with one item for each point."""
+
+    required_arguments = 1
+
+    def run(self) -> list[nodes.Node]:
+        try:
+            exercise = _named(self.arguments[0])
+            questions = exercise.questions
+        except (ValueError, OSError) as error:
+            raise self.error(str(error)) from error
+        self.env.note_dependency(exercise.folder / "questions.md")
+        rows = ["| Question | Points | One point each for |", "|---|---|---|"]
+        for question in questions:
+            items = re.split(r"(?m)^- ", question.scheme)[1:]
+            if len(items) != question.points:
+                raise self.error(
+                    f"the scheme of {question.id} lists {len(items)} items for "
+                    f"{question.points:g} points. Give each point a line `- item`"
+                )
+            text = "; ".join(" ".join(item.split()) for item in items)
+            text = (text[:1].upper() + text[1:]).replace("|", r"\|")
+            rows.append(f"| `{question.id}` | {question.points:g} | {text} |")
+        table = [":::{table}", ":widths: 25 10 65", "", *rows, ":::"]
+        return self.parse_text_to_nodes("\n".join(table))
 
 
 def _named(name: str) -> Exercise:
@@ -98,8 +132,8 @@ def _write_out(exercise: Exercise, solutions: bool) -> str:
 
 def _expand(app: Sphinx, page: str, source: list[str]) -> None:
     try:
-        for name in filter(None, _DIRECTIVE.findall(source[0])):
-            folder = _named(name).folder
+        for exercise in exercises_in(source[0]):
+            folder = exercise.folder
             for file in "statement.md", "solution.py", "worked.md":
                 app.env.note_dependency(folder / file)
             if (folder / "questions.md").exists():
@@ -138,6 +172,7 @@ def _fold_solutions(app: Sphinx, doctree: nodes.document) -> None:
 
 def setup(app: Sphinx) -> ExtensionMetadata:
     app.add_config_value("exercise_solutions", True, "env", bool)
+    app.add_directive("marking", Marking)
     app.connect("env-get-outdated", _with_new_questions)
     app.connect("source-read", _expand)
     app.connect("doctree-read", _fold_solutions)
