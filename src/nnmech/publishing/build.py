@@ -1,12 +1,17 @@
 """Run Sphinx on the book, from a checkout or from an installed package."""
 
+import gc
+import os
 import shutil
+import sys
 from pathlib import Path
-
-from joblib import cpu_count
-from sphinx.cmd.build import build_main
+from types import ModuleType
 
 from nnmech.locations import project_folder
+
+#: Imports, figures and parsed pages make many objects that stay, and at Python's usual
+#: threshold the garbage collector would walk through them again and again.
+GC_THRESHOLD = 100_000
 
 
 def build_book(out: Path, cache: Path, solutions: bool = True) -> bool:
@@ -24,7 +29,7 @@ def build_book(out: Path, cache: Path, solutions: bool = True) -> bool:
     strict = ["--fail-on-warning", "--nitpicky"]
     folders = ["--conf-dir", project, "--doctree-dir", cache, project / "book", out]
     # One more than the cores, since a page spends a while waiting for its kernel.
-    jobs = cpu_count() + 1
+    jobs = (os.cpu_count() or 1) + 1
     options = [f"--jobs={jobs}", "--define", f"exercise_solutions={solutions:d}"]
     marker = out / ".without-solutions"
     had_solutions = not marker.exists()
@@ -32,10 +37,24 @@ def build_book(out: Path, cache: Path, solutions: bool = True) -> bool:
         _remove_other_edition(out)
         marker.unlink(missing_ok=True)
         options.append("--write-all")
-    clean = build_main([*strict, *options, *map(str, folders)]) == 0
+    clean = _run_sphinx([*strict, *options, *map(str, folders)])
     if clean and not solutions:
         marker.touch()
     return clean
+
+
+def _run_sphinx(arguments: list[str]) -> bool:
+    """Starting and ending are most of a build that has little to do."""
+    # MyST-NB would import SQLAlchemy, for a way of running pages that we do not use.
+    unused = ModuleType("myst_nb.core.execute.cache")
+    vars(unused)["NotebookClientCache"] = None
+    sys.modules.setdefault(unused.__name__, unused)
+    gc.set_threshold(GC_THRESHOLD)
+    from sphinx.cmd.build import build_main
+
+    status = build_main(arguments)
+    gc.freeze()  # Or Python would take every parsed page apart before it exits.
+    return status == 0
 
 
 def _remove_other_edition(out: Path) -> None:

@@ -40,6 +40,11 @@ def page_cells(env: BuildEnvironment, page: str, text: str) -> dict[int, Noteboo
     return {line: cell for line, cell in cells if cell.cell_type == "code"}
 
 
+def count_cells(env: BuildEnvironment, page: str) -> int:
+    """Roughly how many code cells a page has, without the cost of parsing it."""
+    return env.doc2path(page).read_bytes().count(b"```{code-cell}")
+
+
 def _refuse_removed_cells(app: Sphinx, page: str, source: list[str]) -> None:
     # MyST-NB runs such a cell only on its way to a later one, so an assertion at the
     # end of a page would pass without ever being tried.

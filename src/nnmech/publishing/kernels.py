@@ -5,14 +5,17 @@ chapter again to mend a comma. We record what a page asked of its kernel and wha
 back. While its cells, the code that they import and the installed packages stay the
 same, the recording is replayed instead.
 
-MyST-NB has no hook for its client or for the kernel's options, so `_install` replaces
-two of its functions.
+MyST-NB has no hook for its client or for the kernel's options, so we replace two of
+its functions.
 """
 
 import gc
 import json
 import os
-from functools import partial
+import sys
+from contextlib import ExitStack
+from copy import deepcopy
+from functools import partial, partialmethod
 from pathlib import Path
 from tempfile import gettempdir
 from typing import Any
@@ -24,16 +27,19 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from myst_nb.core.execute.inline import ModifiedNotebookClient, NotebookClientInline
 from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
 from sphinx.util.typing import ExtensionMetadata
 
 from nnmech.files import write_atomically
+from nnmech.publishing.build import GC_THRESHOLD
+from nnmech.publishing.execution import count_cells
+from nnmech.publishing.forking import fork_server
 from nnmech.publishing.freshness import CODE_DIGEST
 
-#: Imports, figures and parsed pages make many objects that stay, and at Python's usual
-#: threshold the garbage collector would walk through them again and again.
-_GC_THRESHOLD = 100_000
 #: In a recording, whether the page's cells made any file in their working folder.
 _WROTE = "wrote files"
+#: With fewer pages to run, a fork server would import more than it saves.
+_PAGES_FOR_A_SERVER = 4
 
 
 def _recording(app: Sphinx, page: str) -> Path:
@@ -79,7 +85,8 @@ class RecordingClient(NotebookClientInline):  # type: ignore[misc]
             _, self.recorded[request] = super().code_cell_outputs(cell_index)
         self.last_cell = cell_index
         self.replies[request] = self.recorded[request]
-        return self.cells_done, self.replies[request]
+        # MyST-NB joins the pieces of a stream in place, which would alter the record.
+        return self.cells_done, deepcopy(self.replies[request])
 
     def eval_variable(self, name: str) -> list[Any]:
         request = f"after cell {self.cells_done}: {name}"
@@ -123,18 +130,25 @@ class RecordingClient(NotebookClientInline):  # type: ignore[misc]
             write_atomically(self.file, json.dumps(recording))
 
 
-def _kernel_manager(client: ModifiedNotebookClient) -> AsyncKernelManager:
+def _kernel_manager(
+    client: ModifiedNotebookClient, command: list[str]
+) -> AsyncKernelManager:
     # With no folders to search, "python3" is this Python and not another that the
     # user once registered under that name.
     manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    assert manager.kernel_spec
+    manager.kernel_spec.argv = [*command, "-f", "{connection_file}"]
     client.shutdown_kernel = "immediate"
     client.startup_timeout = client.timeout  # The font scan below can be slow.
     client.extra_arguments = [
         "--colors=nocolor",  # Tracebacks go to logs.
-        f"--IPKernelApp.exec_lines=__import__('gc').set_threshold({_GC_THRESHOLD})",
+        f"--IPKernelApp.exec_lines=__import__('gc').set_threshold({GC_THRESHOLD})",
         # Matplotlib scans the fonts at its first import ever, and if that takes long
         # says so on standard error. Inside a cell, that would fail the build.
         "--IPKernelApp.exec_lines=__import__('matplotlib.font_manager')",
+        # Pyplot would draw each figure for a window, before it is drawn for the page.
+        "--IPKernelApp.exec_lines=__import__('matplotlib.backend_bases')"
+        ".backend_bases.FigureCanvasBase.draw_idle = lambda *_: None",
         # The figures lay themselves out, so trimming would only draw each twice.
         "--InlineBackend.print_figure_kwargs={'bbox_inches': None}",
     ]
@@ -144,6 +158,19 @@ def _kernel_manager(client: ModifiedNotebookClient) -> AsyncKernelManager:
     return manager
 
 
+def _choose_kernels(app: Sphinx, env: BuildEnvironment, pages: list[str]) -> None:
+    command = [sys.executable, "-m", "ipykernel_launcher"]
+    with_code = [page for page in pages if count_cells(env, page)]
+    # Elsewhere there is no fork, or the system's libraries do not survive it.
+    if sys.platform == "linux" and len(with_code) >= _PAGES_FOR_A_SERVER:
+        server = ExitStack()
+        command = server.enter_context(fork_server())
+        app.connect("build-finished", lambda *_: server.close())
+    ModifiedNotebookClient.create_kernel_manager = partialmethod(
+        _kernel_manager, command
+    )
+
+
 def _install(app: Sphinx) -> None:
     # Pages run side by side, so each gets one thread.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
@@ -151,11 +178,12 @@ def _install(app: Sphinx) -> None:
     os.environ["MALLOC_TOP_PAD_"] = str(64 * 2**20)
     # The pages' functions are so small that JAX spends longer compiling than running.
     os.environ["JAX_DISABLE_MOST_OPTIMIZATIONS"] = "1"
-    gc.set_threshold(_GC_THRESHOLD)
+    os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # No one debugs these kernels.
+    gc.set_threshold(GC_THRESHOLD)
     myst_nb.sphinx_.create_client = partial(RecordingClient, app)
-    ModifiedNotebookClient.create_kernel_manager = _kernel_manager
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
     app.connect("builder-inited", _install)
+    app.connect("env-before-read-docs", _choose_kernels)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

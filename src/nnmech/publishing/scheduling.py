@@ -1,45 +1,66 @@
-"""A Sphinx extension that spreads the pages with code over the processes.
+"""A Sphinx extension that keeps every process busy until the last page is read.
 
-Sphinx cuts its list of pages into consecutive batches, and reads each batch in one
-process. In alphabetical order, one process would get most of the chapters.
+Sphinx divides the pages among its processes beforehand, so some end long before
+others. Here each process takes the next page from one queue.
 """
 
-from collections.abc import Mapping
+import multiprocessing
+import pickle
+from collections.abc import Iterable
+from functools import partial
 
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
-from sphinx.util.parallel import make_chunks
+from sphinx.util.parallel import ParallelTasks
 from sphinx.util.typing import ExtensionMetadata
 
-from nnmech.publishing.execution import page_cells
+from nnmech.publishing.execution import count_cells
 
 
-def balanced_order(costs: Mapping[str, int], processes: int) -> list[str]:
-    """The pages, ordered so that the batches that start together cost about the same.
-
-    The costliest page goes first, each to the cheapest batch that has room. Batches
-    that must wait for a free process get what is left.
-    """
-    sizes = [len(batch) for batch in make_chunks(list(costs), processes)]
-    batches: list[list[str]] = [[] for _ in sizes]
-    for page in sorted(costs, key=costs.__getitem__, reverse=True):
-        with_room = [b for b, size in zip(batches, sizes, strict=True) if len(b) < size]
-        cheapest = min(with_room[:processes], key=lambda b: sum(costs[p] for p in b))
-        cheapest.append(page)
-    return [page for batch in batches for page in batch]
+def _queue(env: BuildEnvironment, pages: Iterable[str]) -> list[list[str]]:
+    """The jobs, with the quick ones last, where they fill the gaps."""
+    ordered = sorted(pages, key=partial(count_cells, env), reverse=True)
+    # The library's pages stay together, so that only one process imports it.
+    api = [page for page in ordered if page.startswith("api/")]
+    return [api, *([page] for page in ordered if page not in api)]
 
 
-def _code_length(env: BuildEnvironment, page: str) -> int:
-    cells = page_cells(env, page, env.doc2path(page).read_text("utf-8"))
-    return sum(len(cell.source) for cell in cells.values())
+def _read(app: Sphinx, pages: list[str], nproc: int) -> None:
+    if len(pages) < 2:
+        app.builder._read_serial(pages)
+        return
+    from joblib import cpu_count  # It knows a container's share, but is slow to import.
+
+    env, jobs = app.env, _queue(app.env, pages)
+    taken = multiprocessing.get_context("fork").Value("i", 0)
+
+    def work() -> tuple[list[str], bytes]:
+        done: list[str] = []
+        while True:
+            with taken.get_lock():
+                job, taken.value = taken.value, taken.value + 1
+            if job >= len(jobs):
+                return done, pickle.dumps(env, pickle.HIGHEST_PROTOCOL)
+            for page in jobs[job]:
+                app.builder.read_doc(page, _cache=False)
+                done.append(page)
+
+    def merge(_: None, result: tuple[list[str], bytes]) -> None:
+        env.merge_info_from(result[0], pickle.loads(result[1]), app)
+
+    for page in pages:
+        app.events.emit("env-purge-doc", env, page)
+        env.clear_doc(page)
+    tasks = ParallelTasks(min(nproc, cpu_count() + 1, len(pages)))
+    for _ in range(tasks.nproc):
+        tasks.add_task(work, None, merge)
+    tasks.join()
 
 
-def _order_pages(app: Sphinx, env: BuildEnvironment, pages: list[str]) -> None:
-    if len(pages) > app.parallel > 1:
-        costs = {page: _code_length(env, page) for page in pages}
-        pages[:] = balanced_order(costs, app.parallel)
+def _install(app: Sphinx) -> None:
+    vars(app.builder)["_read_parallel"] = partial(_read, app)
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
-    app.connect("env-before-read-docs", _order_pages)
+    app.connect("builder-inited", _install)
     return {"parallel_read_safe": True, "parallel_write_safe": True}
