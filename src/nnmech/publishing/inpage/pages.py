@@ -5,6 +5,7 @@ The list takes the place of a container of the class ``all-exercises``.
 
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util.logging import getLogger
+from sphinx.util.parallel import ParallelTasks, parallel_available
 from sphinx.util.typing import ExtensionMetadata
 
 from nnmech.files import write_atomically
 from nnmech.grading.exercise import Exercise
-from nnmech.publishing.exercises import answered_at, placed_exercises
+from nnmech.publishing.exercises import answered_at, exercises_in, placed_exercises
 from nnmech.publishing.inpage.runtime import Unavailable, obtain
 from nnmech.publishing.inpage.site import FOLDER, Site, write_site
 from nnmech.publishing.packing.archives import digest
@@ -42,9 +44,32 @@ class Editors:
         self.places: dict[Exercise, tuple[str, str]] = {}
         self.pages: set[str] = set()
         self.left_out = ""  #: Why there is no site, if there should be one.
+        self.ahead = ParallelTasks(1)
+
+    def work_ahead(self, app: Sphinx, env: BuildEnvironment, pages: list[str]) -> None:
+        """Fill the caches of `prepare` while the pages are read."""
+
+        def work() -> str:
+            # `prepare`, or the page, will meet the same fault and report it.
+            with suppress(ValueError, OSError):
+                texts = (env.doc2path(page).read_text("utf-8") for page in pages)
+                if shown := [one for text in texts for one in exercises_in(text)]:
+                    try:
+                        obtain(Path(app.doctreedir, FOLDER))
+                    except Unavailable as error:
+                        return str(error)  # So as not to wait for the network twice.
+                    handouts_for(app, shown)
+            return ""
+
+        def note(_: None, left_out: str) -> None:
+            self.left_out = left_out
+
+        if parallel_available and app.parallel > 1 and len(pages) > 1:
+            self.ahead.add_task(work, None, note)
 
     def prepare(self, app: Sphinx, env: BuildEnvironment) -> set[str]:
         """Write the site's files, and name the pages that must be written again."""
+        self.ahead.join()
         self.places = placed_exercises(env)
         if not self.places:
             return set()
@@ -52,6 +77,8 @@ class Editors:
         self.pages |= env.found_docs & {_LIST_PAGE}
         out = Path(app.outdir, "_static", FOLDER)
         try:
+            if self.left_out:
+                raise Unavailable(self.left_out)
             python = obtain(Path(app.doctreedir, FOLDER))
             self.site = write_site(python, handouts_for(app, [*self.places]), out)
         except Unavailable as error:
@@ -136,6 +163,8 @@ class Editors:
 def _connect(app: Sphinx) -> None:
     if app.builder.format == "html":
         editors = Editors()
+        # Early, or its process would inherit the pipe that keeps the fork server alive.
+        app.connect("env-before-read-docs", editors.work_ahead, priority=400)
         app.connect("env-get-updated", editors.prepare)
         app.connect("doctree-resolved", editors.insert)
         app.connect("html-page-context", editors.link)

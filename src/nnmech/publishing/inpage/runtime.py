@@ -48,12 +48,17 @@ def obtain(cache: Path) -> Path:
     return folder
 
 
-def _assemble(scratch: Path) -> Path:
+def download(folder: Path) -> None:
+    """Put Pyodide's archive and the wheels into `folder`."""
     # Without a network, both would otherwise keep trying for minutes.
     patience = "--prefer-offline", "--fetch-retries=0", "--fetch-timeout=60000"
-    _call(scratch, "npm", "pack", PYODIDE, *patience)
-    download = ("download", "--no-deps", "--only-binary=:all:", "--retries=1")
-    _call(scratch, sys.executable, "-m", "pip", *download, *_TARGET, *WHEELS)
+    _call(folder, "npm", "pack", PYODIDE, *patience)
+    command = ("download", "--no-deps", "--only-binary=:all:", "--retries=1")
+    _call(folder, sys.executable, "-m", "pip", *command, *_TARGET, *WHEELS)
+
+
+def _assemble(scratch: Path) -> Path:
+    download(scratch)
     package, site = scratch / "package", scratch / "site"
     package.mkdir()
     with tarfile.open(next(scratch.glob("*.tgz"))) as archive:

@@ -3,28 +3,39 @@
 import pickle
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from sphinx.application import Sphinx
 
 from nnmech.files import write_atomically
-from nnmech.grading.course.handout import Handout, make_handouts
 from nnmech.grading.exercise import Exercise
 from nnmech.locations import PACKAGE
 from nnmech.publishing.packing.archives import digest, files_below, within
 
 
+class Handout(NamedTuple):
+    """A copy of that of `grading.course`, which would import pytest as it loads."""
+
+    files: dict[str, bytes]
+    possible: float
+
+
 def handouts_for(app: Sphinx, exercises: Sequence[Exercise]) -> dict[str, Handout]:
     """By their ids. A book without solutions is for a course, so its are tried."""
     tried = not app.config.exercise_solutions
-    library = within(PACKAGE.name, files_below(PACKAGE))
+    library = {PACKAGE.name: digest(files_below(PACKAGE)).encode()}
     versions = {one: digest(library | files_below(one.folder)) for one in exercises}
     folder = Path(app.doctreedir, "handouts", "tried" if tried else "untried")
     kept = {one: folder / one.id / version for one, version in versions.items()}
     if missing := [one for one in exercises if not kept[one].exists()]:
+        from nnmech.grading.course.handout import make_handouts
+
         for one, made in zip(missing, make_handouts(missing, tried), strict=True):
             for earlier in kept[one].parent.glob("*"):
                 earlier.unlink()
-            write_atomically(kept[one], pickle.dumps(made))
+            write_atomically(
+                kept[one], pickle.dumps(Handout(made.files, made.possible))
+            )
     return {one.id: pickle.loads(path.read_bytes()) for one, path in kept.items()}
 
 
