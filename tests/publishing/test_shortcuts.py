@@ -84,4 +84,4 @@ def test_each_edit_gives_the_pages_that_sphinx_alone_gives(tmp_path):
         (book / name).write_text(text.replace(old, new))
         quick = build(book, tmp_path / "quick", SHORTCUTS)
         assert quick == build(book, tmp_path / f"plain{number}", [])
-    assert "Table 1.2" in quick[1] and "About b" in quick[1] and "On a" in quick[1]
+    assert all(text in quick[1] for text in ("Table 1.2", "About b", "On a"))
