@@ -41,7 +41,7 @@ def _keep(app: Sphinx, doctree: nodes.document) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     outline = nodes.container("", *_outline(doctree))
     for node in outline.findall():
-        node._document = None  # A copy still points to its whole page.
+        vars(node).pop("_document", None)  # A copy still points to its whole page.
     path.write_bytes(pickle.dumps(outline))
 
 
