@@ -2,6 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+# With worksteal, neighbouring tests stay in one process and so share their fixtures.
+PYTEST_ON_EVERY_CORE := $(BIN)/pytest -n auto --dist worksteal
 
 # The matrices here are small, so extra BLAS threads only get in each other's way.
 export OMP_NUM_THREADS := 1
@@ -20,10 +22,11 @@ pdf: html ## Build _build/latex/nnmech.pdf too, and link it from the site; needs
 	cp _build/latex/nnmech.pdf _build/html/downloads/
 	$(MAKE) html
 
-test: html ## Run the tests, on the library and on the built book
-	$(BIN)/pytest -n auto
+test: html ## Run the tests, on the library and on the built book, but for the long trials
+	$(PYTEST_ON_EVERY_CORE) -m "not long"
 
-test-install: $(READY) ## Install the package elsewhere, in the locked and the lowest versions, and run it there
+test-install: html ## Run the long trials, then install the package elsewhere, in the locked and the lowest versions, and run it there
+	$(PYTEST_ON_EVERY_CORE) -m long
 	$(BIN)/pytest -n 0 tests/installed.py
 
 serve: $(READY) ## Serve the book at http://127.0.0.1:8000 and rebuild it on every edit

@@ -1,5 +1,7 @@
 """The built book, and a browser to read it in."""
 
+from functools import cache
+
 import pytest
 from playwright.sync_api import sync_playwright
 
@@ -30,16 +32,26 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
-@pytest.fixture
-def tab(browser):
-    """A tab that fails its test on any error, or any request beyond the disk."""
-    context, faults = browser.new_context(offline=True), []
-    tab = context.new_page()
+@cache
+def shared_tab(browser):
+    """A tab and its faults. A new one costs more than a page, and compiles anew."""
+    tab, faults = browser.new_context(offline=True).new_page(), []
     tab.on("console", lambda line: line.type == "error" and faults.append(line.text))
     tab.on("pageerror", faults.append)
     tab.on("requestfailed", lambda request: faults.append(request.url))
     local = ("file:", "data:", "blob:")
     tab.on("request", lambda r: r.url.startswith(local) or faults.append(r.url))
+    return tab, faults
+
+
+@pytest.fixture
+def tab(browser):
+    """A blank tab that fails its test on any error, or any request beyond the disk."""
+    tab, faults = shared_tab(browser)
+    faults.clear()
+    tab.emulate_media(media="screen", color_scheme="light")
+    tab.set_viewport_size({"width": 1280, "height": 720})
     yield tab
-    context.close()
-    assert faults == []
+    found = list(faults)  # Leaving the page cancels whatever it is still loading.
+    tab.goto("about:blank")
+    assert found == []

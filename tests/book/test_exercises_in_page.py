@@ -71,10 +71,24 @@ def site(book_with_python):
 
 
 @pytest.fixture
-def reader(browser, site):
+def newcomer(browser, site):
+    """A reader with no saved answers, who has opened no page yet."""
     with reading(browser, site.address) as reader:
-        reader.open(CHAPTER)
         yield reader
+
+
+@pytest.fixture
+def reader(newcomer):
+    newcomer.open(CHAPTER)
+    return newcomer
+
+
+@pytest.fixture
+def writer(newcomer):
+    """For the editor alone: Python, which typing starts to load, never arrives."""
+    newcomer.tab.context.route("**/python-*/**", lambda request: None)
+    newcomer.open(CHAPTER)
+    return newcomer
 
 
 @pytest.fixture(scope="module")
@@ -179,46 +193,46 @@ def test_python_loads_only_on_starting_with_progress_and_after_a_failure(site, r
     expect(reader.tab.get_by_role("progressbar")).to_be_hidden()
 
 
-def test_an_answer_survives_a_reload_and_reset_asks_first(reader):
-    expect(reader.editor).to_have_value(NEURON.skeleton)
-    other = Reader(reader.tab.context.new_page(), reader.address)
+def test_an_answer_survives_a_reload_and_reset_asks_first(writer):
+    expect(writer.editor).to_have_value(NEURON.skeleton)
+    other = Reader(writer.tab.context.new_page(), writer.address)
     other.open(CHAPTER)
-    reader.editor.fill("\n# σ </textarea>")
+    writer.editor.fill("\n# σ </textarea>")
     expect(other.editor).to_have_value("\n# σ </textarea>")
-    reader.tab.once("dialog", lambda question: question.dismiss())
-    reader.button("Reset").click()
-    reader.tab.reload()
-    expect(reader.editor).to_have_value("\n# σ </textarea>")
-    reader.tab.once("dialog", lambda question: question.accept())
-    reader.button("Reset").click()
-    reader.tab.reload()
-    expect(reader.editor).to_have_value(NEURON.skeleton)
+    writer.tab.once("dialog", lambda question: question.dismiss())
+    writer.button("Reset").click()
+    writer.tab.reload()
+    expect(writer.editor).to_have_value("\n# σ </textarea>")
+    writer.tab.once("dialog", lambda question: question.accept())
+    writer.button("Reset").click()
+    writer.tab.reload()
+    expect(writer.editor).to_have_value(NEURON.skeleton)
 
 
-def test_a_browser_that_will_not_save_says_so(reader):
-    reader.tab.evaluate("""() => {
+def test_a_browser_that_will_not_save_says_so(writer):
+    writer.tab.evaluate("""() => {
       for (let size = 2 ** 23; size >= 1; size /= 2) {
         try { localStorage.setItem(size, "x".repeat(size)) } catch {}
       }
     }""")
-    reader.editor.fill("x = 1")
-    expect(reader.tab.get_by_role("alert")).to_contain_text("will not save your")
-    notice, check = reader.tab.get_by_role("alert"), reader.button("Check")
+    writer.editor.fill("x = 1")
+    expect(writer.tab.get_by_role("alert")).to_contain_text("will not save your")
+    notice, check = writer.tab.get_by_role("alert"), writer.button("Check")
     assert abs(notice.bounding_box()["y"] - check.bounding_box()["y"]) < 100
-    reader.editor.click()
-    with reader.tab.expect_event("dialog") as asked:
-        reader.tab.close(run_before_unload=True)
+    writer.editor.click()
+    with writer.tab.expect_event("dialog") as asked:
+        writer.tab.close(run_before_unload=True)
     assert asked.value.type == "beforeunload"
     asked.value.dismiss()
-    expect(reader.editor).to_have_value("x = 1")
+    expect(writer.editor).to_have_value("x = 1")
 
 
-def test_the_keyboard_indents_and_is_never_trapped(reader):
-    keys = reader.tab.keyboard
-    reader.editor.focus()
+def test_the_keyboard_indents_and_is_never_trapped(writer):
+    keys = writer.tab.keyboard
+    writer.editor.focus()
     keys.press("Tab")
-    expect(reader.button("Check")).to_be_focused()
-    reader.editor.fill("")
+    expect(writer.button("Check")).to_be_focused()
+    writer.editor.fill("")
     keys.type("if a:\nif b:  # why\nc\n")
     keys.press("Backspace")
     keys.type("d\n")
@@ -226,12 +240,12 @@ def test_the_keyboard_indents_and_is_never_trapped(reader):
     keys.type("e\n")
     keys.press("Tab")
     typed = "if a:\n    if b:  # why\n        c\n    d\ne\n"
-    expect(reader.editor).to_have_value(f"{typed}    ")
+    expect(writer.editor).to_have_value(f"{typed}    ")
     keys.press("Control+z")
-    expect(reader.editor).to_have_value(typed)
+    expect(writer.editor).to_have_value(typed)
     keys.press("Escape")
     keys.press("Tab")
-    expect(reader.button("Check")).to_be_focused()
+    expect(writer.button("Check")).to_be_focused()
 
 
 def test_on_a_phone_buttons_indent_and_the_colours_lie_under_the_text(browser, site):
@@ -260,10 +274,10 @@ def test_from_the_disk_it_says_how_to_serve(browser, book_with_python, tmp_path)
         assert reader.download("Download", tmp_path).read_text("utf-8") == "# σ"
 
 
-def test_the_list_says_where_each_exercise_stands(reader):
-    reader.open("exercises.html")
+def test_the_list_says_where_each_exercise_stands(newcomer):
+    newcomer.open("exercises.html")
     for name, place in ("neuron", re.compile(r"^\d+$")), ("lean_concrete", "Project"):
-        row = reader.tab.locator(f"tr[data-exercise={name}]")
+        row = newcomer.tab.locator(f"tr[data-exercise={name}]")
         expect(row.locator("td").first).to_have_text(place)
 
 

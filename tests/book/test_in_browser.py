@@ -12,6 +12,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from nnmech.locations import project_folder
+from tests.sampling import sampled
 
 SOURCES = project_folder() / "book"
 PAGES = sorted(
@@ -21,9 +22,21 @@ PAGES = sorted(
 WITH_SLIDERS = [
     page for page in PAGES if "Sliders(" in (SOURCES / f"{page}.md").read_text("utf-8")
 ]
+#: One of each kind, since pages of a kind take their colours from the same rules.
+KINDS_OF_PAGE = (
+    "api/plots",
+    "chapters/02-one-neuron",
+    "chapters/12-surrogate",
+    "exercises",
+    "guides/students",
+    "index",
+    "search",
+)
+COLOUR_RULES = ["color-contrast", "link-in-text-block"]
 UNFOLD = "document.querySelectorAll('article details').forEach(d => d.open = true)"
 # The audit's time goes into thousands of coloured words of code. Their colours follow
 # from their classes and their ancestors', so only three of each kind keep theirs.
+# It also goes into the outlines of the letters in formulas, which no rule looks at.
 THIN_OUT = """() => {
   const kind = e => e ? `${kind(e.parentElement)} ${e.tagName}.${e.className}` : '';
   const seen = {}, words = document.querySelectorAll('article pre span:not(:has(*))');
@@ -32,6 +45,8 @@ THIN_OUT = """() => {
     if ((seen[key] = (seen[key] ?? 0) + 1) > 3) word.replaceWith(word.textContent);
   }
   document.querySelectorAll('article pre').forEach(pre => pre.normalize());
+  const outlines = 'mjx-container > svg[aria-hidden=true] > :not(:has(text, a))';
+  document.querySelectorAll(outlines).forEach(outline => outline.remove());
 }"""
 STILL = "* { transition: none !important; animation: none !important }"
 SIGNED_ZERO = re.compile(r"(?<!\w)[-−+]0(?:\.0+)?(?!\.?\d)")
@@ -58,14 +73,39 @@ def is_broken(address):
     return not path.is_file() or (bool(url.fragment) and anchor not in read(path))
 
 
-@pytest.mark.parametrize("page", [*PAGES, "search"])
-def test_page(tab, book, page):
+def open_unfolded(tab, book, page):
     query = "?q=softmax" if page == "search" else ""
     tab.goto((book / f"{page}.html").as_uri() + query)
     tab.add_style_tag(content=STILL)
     tab.evaluate(UNFOLD)
-
     tab.evaluate("window.MathJax?.startup?.promise.then(() => true)")
+
+
+@pytest.mark.parametrize("page", [*PAGES, "search"])
+def test_page(tab, book, page):
+    """Loading is the larger part of the cost, so one load serves all of these."""
+    open_unfolded(tab, book, page)
+    assert_text_is_set(tab)
+    assert_links_and_pictures_are_there(tab)
+    tab.evaluate(THIN_OUT)
+    but_colours = {rule: {"enabled": False} for rule in COLOUR_RULES}
+    assert serious_findings(tab, rules=but_colours) == []
+    if page in WITH_SLIDERS:
+        assert_each_slider_moves_its_figure_by_keyboard(tab)
+    assert_it_fits_a_phone(tab)
+
+
+@pytest.mark.parametrize("page", sampled([*PAGES, "search"], *KINDS_OF_PAGE))
+def test_colours_in_both_themes(tab, book, page):
+    open_unfolded(tab, book, page)
+    tab.evaluate(THIN_OUT)
+    for theme in "light", "dark":
+        tab.emulate_media(color_scheme=theme)
+        expect(tab.locator("html")).to_have_attribute("data-theme", theme)
+        assert serious_findings(tab, runOnly=COLOUR_RULES) == []
+
+
+def assert_text_is_set(tab):
     assert tab.locator(".math:not(:has(mjx-container))").all_inner_texts() == []
     # An unknown command is set in red, and is not marked as an error.
     assert tab.locator("[data-mjx-error], mjx-container [fill=red]").count() == 0
@@ -76,29 +116,25 @@ def test_page(tab, book, page):
     prose = " ".join(tab.locator("article p").all_inner_texts())
     assert SIGNED_ZERO.findall(prose) == []
 
+
+def assert_links_and_pictures_are_there(tab):
     links = tab.evaluate("[...document.querySelectorAll('a[href]')].map(a => a.href)")
     assert [a for a in set(links) if a.startswith("file:") and is_broken(a)] == []
     unloaded = "[...document.images].filter(i => !i.naturalWidth).map(i => i.src)"
     assert tab.evaluate(unloaded) == []
     assert tab.locator("article img[alt$='.png']").count() == 0
 
-    tab.evaluate(THIN_OUT)
-    assert serious_findings(tab) == []
-    tab.emulate_media(color_scheme="dark")
-    expect(tab.locator("html")).to_have_attribute("data-theme", "dark")
-    # Only the colours differ between the themes.
-    colour_rules = ["color-contrast", "link-in-text-block"]
-    assert serious_findings(tab, runOnly=colour_rules) == []
 
+def assert_it_fits_a_phone(tab):
     tab.set_viewport_size(PHONE)
     tab.wait_for_function("document.documentElement.scrollWidth <= 375", timeout=5000)
     figures = tab.locator("article figure").count()
     assert tab.get_by_role("button", name="Enlarge").count() == figures
+    for track in tab.locator(".nnmech-sliders input").all():
+        assert track.bounding_box()["width"] > 300
 
 
-@pytest.mark.parametrize("page", WITH_SLIDERS)
-def test_each_slider_moves_its_figure_by_keyboard(tab, book, page):
-    tab.goto((book / f"{page}.html").as_uri())
+def assert_each_slider_moves_its_figure_by_keyboard(tab):
     figures = tab.locator(".nnmech-sliders").all()
     assert figures
     for figure in figures:
@@ -125,7 +161,7 @@ def test_without_scripts_a_slider_figure_stands_still(browser, book):
         expect(tab.get_by_role("slider").first).to_be_disabled()
 
 
-@pytest.mark.parametrize("page", WITH_SLIDERS)
+@pytest.mark.parametrize("page", sampled(WITH_SLIDERS, "chapters/02-one-neuron"))
 def test_after_back_the_thumbs_agree_with_the_picture(tab, book, page):
     tab.goto((book / f"{page}.html").as_uri())
     figure = tab.locator(".nnmech-sliders").first
@@ -147,14 +183,6 @@ def test_no_frame_prints_a_signed_zero_or_a_huge_percentage(book, page):
     assert sentences
     assert SIGNED_ZERO.findall(sentences) == []
     assert re.findall(r"\d{4}%|(?<!\w)-\d", sentences) == []
-
-
-@pytest.mark.parametrize("page", WITH_SLIDERS)
-def test_on_a_phone_a_track_is_as_wide_as_the_text(tab, book, page):
-    tab.set_viewport_size(PHONE)
-    tab.goto((book / f"{page}.html").as_uri())
-    widths = [one.bounding_box()["width"] for one in tab.get_by_role("slider").all()]
-    assert min(widths) > 300
 
 
 @pytest.mark.parametrize("name", ["beyond-the-data", "leave-the-range"])

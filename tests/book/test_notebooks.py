@@ -6,9 +6,10 @@ import re
 import nbformat
 import pytest
 
+from nnmech.cli import main
 from nnmech.grading.exercise import find_exercises, split_off_run
 from nnmech.locations import project_folder
-from tests.grading.course import nnmech
+from tests.sampling import sampled
 
 CHAPTERS = sorted(path.stem for path in project_folder().glob("book/chapters/*.md"))
 MYST = re.compile(r"\{[a-z:-]+\}`|```\{|^:::|^\(\S+\)=$|^:tags:|^mystnb:", re.MULTILINE)
@@ -59,8 +60,8 @@ def test_a_notebook_that_writes_files_first_moves_to_a_new_folder(book, chapter)
     assert re.findall(writing, before) == []
 
 
-@pytest.mark.parametrize("chapter", CHAPTERS)
-def test_a_notebook_scores_only_what_the_student_wrote(book, chapter, tmp_path):
+@pytest.mark.parametrize("chapter", sampled(CHAPTERS, "02-one-neuron", "18-design"))
+def test_a_notebook_scores_only_what_the_student_wrote(book, chapter, tmp_path, capsys):
     source = (project_folder() / f"book/chapters/{chapter}.md").read_text("utf-8")
     ids = re.findall(r"^```\{exercise\} (\S+)", source, re.MULTILINE)
     exercises = find_exercises(ids=ids) if ids else []
@@ -72,8 +73,8 @@ def test_a_notebook_scores_only_what_the_student_wrote(book, chapter, tmp_path):
             (cell,) = (cell for cell in notebook.cells if cell.source == starter)
             cell.source = answer(exercise)
         nbformat.write(notebook, tmp_path / "mine.ipynb")
-        run = nnmech("check", tmp_path / "mine.ipynb", "--json", *options)
-        return json.loads(run.stdout)
+        main(["check", str(tmp_path / "mine.ipynb"), "--json", *options])
+        return json.loads(capsys.readouterr().out)
 
     untouched = check(lambda one: split_off_run(one.skeleton)[0])
     assert (untouched["total"], untouched["status"]) == (0, "no answers")

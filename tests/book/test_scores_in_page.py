@@ -19,9 +19,12 @@ from nnmech.grading.written import with_further_points
 from nnmech.locations import PACKAGE
 from nnmech.publishing.imports import Package
 from tests.grading.other_answers import RIGHT
+from tests.sampling import sampled
 from tests.serving import ASK, serve
 
 (NEURON,) = find_exercises(ids=["neuron"])
+#: Between them they ask for functions, a class, callbacks and training.
+SAMPLE = find_exercises(ids=["crack_rates", "forward_mode", "monotonicity", "neuron"])
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +41,9 @@ def launcher():
         yield launcher
 
 
-@pytest.mark.parametrize("exercise", find_exercises(), ids=lambda one: one.id)
+@pytest.mark.parametrize(
+    "exercise", sampled(find_exercises(), *SAMPLE), ids=lambda one: one.id
+)
 def test_every_known_answer_is_judged_as_at_the_command_line(exercise, ask, launcher):
     answers = {one.name: one.code for one in exercise.wrong_answers}
     answers |= {"solution": exercise.solution, "starter": exercise.skeleton}

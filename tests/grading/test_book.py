@@ -1,18 +1,17 @@
 """Exercises in the book, with and without their solutions."""
 
 import re
-import subprocess
-import sys
 from shutil import copytree
 from symtable import symtable
 
 import pytest
 
 from nnmech.grading.exercise import find_exercises
-from nnmech.locations import project_folder
+from nnmech.locations import PACKAGE, project_folder
 from nnmech.publishing.execution import code_cells
 from nnmech.publishing.exercises import expand_exercises
 from tests.grading.course import write
+from tests.publishing.small_book import Project
 
 PAGE = """\
 ---
@@ -89,17 +88,12 @@ def build(tmp_path):
     pages = {"book/chapters/one.md": PAGE, "book/guides/students.md": "# Students"}
     write(tmp_path, {"conf.py": CONF, "book/index.md": INDEX, **pages})
     copytree(project_folder() / "exercises", tmp_path / "exercises")
-    script = (
-        "import pathlib, sys, nnmech.cli, nnmech.locations as locations;"
-        "locations.project_folder = pathlib.Path.cwd; sys.exit(nnmech.cli.main())"
-    )
+    copytree(PACKAGE, tmp_path / "src/nnmech")
+    project = Project(tmp_path)
 
     def build(*options):
-        arguments = "book", "--out", "html", "--cache", "cache", *options
-        subprocess.run(
-            [sys.executable, "-c", script, *arguments], cwd=tmp_path, check=True
-        )
-        files = [path for path in (tmp_path / "html").rglob("*") if path.is_file()]
+        assert project.build(*options) == 0, project.console
+        files = [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
         return {
             path.relative_to(tmp_path).as_posix(): path.read_bytes() for path in files
         }
@@ -112,8 +106,8 @@ def test_a_new_written_question_reaches_the_page_and_the_notebook(build, tmp_pat
     question = "## why_tanh (2 points)\n\nWhy not a straight line?"
     write(tmp_path, {"exercises/neuron/questions.md": question})
     files = build("--without-solutions")
-    assert b"Why not a straight line?" in files["html/chapters/one.html"]
-    notebook = files["html/downloads/one.ipynb"]
+    assert b"Why not a straight line?" in files["out/chapters/one.html"]
+    notebook = files["out/downloads/one.ipynb"]
     assert notebook.count(b"Why not a straight line?") == 1
     assert b"why_tanh = " in notebook
 
@@ -126,8 +120,8 @@ def test_no_solution_survives_from_an_earlier_build(build):
         }
 
     full = build()
-    page, notebook = "html/chapters/one.html", "html/downloads/one.ipynb"
-    assert {page, notebook, "html/searchindex.js"} < with_secrets(full)
+    page, notebook = "out/chapters/one.html", "out/downloads/one.ipynb"
+    assert {page, notebook, "out/searchindex.js"} < with_secrets(full)
     fold = re.findall(
         rb'<details class="[^"]*worked-solution.*?</section>',
         full[page],

@@ -13,6 +13,7 @@ from nnmech.grading.exercise import find_exercises
 from nnmech.publishing.execution import code_cells
 from nnmech.publishing.exercises import worked_solution
 from tests.grading.course import checks_of, score
+from tests.sampling import sampled
 
 EXERCISES = find_exercises()
 MAIN = {"parameter_count", "tanh_vs_relu", "physics_feature", "monotonicity"}
@@ -20,7 +21,7 @@ each = pytest.mark.parametrize("exercise", EXERCISES, ids=lambda one: one.id)
 
 
 @each
-@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize("seed", sampled([0, 1], 0))
 def test_mistakes_get_their_own_hints_and_the_starter_scores_zero(
     exercise, seed, launcher
 ):

@@ -6,9 +6,10 @@ from nnmech.grading.checking.proxy import as_files
 from nnmech.grading.checking.scoring import with_scorer
 from nnmech.grading.exercise import find_exercises
 from tests.grading.other_answers import RIGHT, SCIKIT_LEARN, SLIPS
+from tests.sampling import sampled
 
 each = pytest.mark.parametrize("exercise", find_exercises(), ids=lambda one: one.id)
-SEEDS = 0, 4
+SEEDS = sampled([0, 4], 4)
 
 #: Makes a function convert the floats that it is given, and those that it returns.
 CONVERTING = """

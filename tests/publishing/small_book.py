@@ -1,8 +1,10 @@
 """A three-page book with the real settings and a copy of the library."""
 
+import multiprocessing
 import os
-import subprocess
+import runpy
 import sys
+from tempfile import NamedTemporaryFile
 
 HEAD = (
     "---\nfile_format: mystnb\nkernelspec: {name: python3, display_name: Python}\n---\n"
@@ -27,6 +29,29 @@ from nnmech import nn
 print(nn.count_parameters([4, 1]))
 ```
 """
+#: Importing these is half of a small build, so a fork server does it once. Nothing of
+#: ours is among them, since each project has a copy of its own.
+PRELOADED = [
+    "myst_nb.sphinx_ext",
+    "pydata_sphinx_theme",
+    "pytest",
+    "sphinx.builders.html",
+    "sphinx.builders.latex",
+    "sphinx.cmd.build",
+    "sphinx.ext.autodoc",
+    "sphinxcontrib.bibtex",
+]
+
+
+def run_command(root, arguments, variables, console):
+    """`python -m nnmech` with the library in `root`, in a process forked for it."""
+    os.chdir(root)
+    os.environ.update(variables, PYTHONPATH=str(root / "src"))
+    sys.path.insert(0, str(root / "src"))
+    sys.argv[1:] = arguments
+    for stream in 1, 2:
+        os.dup2(os.open(console, os.O_WRONLY | os.O_APPEND), stream)
+    runpy.run_module("nnmech", run_name="__main__")
 
 
 class Project:
@@ -34,30 +59,21 @@ class Project:
         self.root = root
 
     def build(self, *options, **variables):
-        done = subprocess.run(
-            [
-                sys.executable,
-                "-m",
-                "nnmech",
-                "book",
-                "--out",
-                "out",
-                "--cache",
-                "cache",
-                *options,
-            ],
-            cwd=self.root,
-            env=os.environ | {"PYTHONPATH": str(self.root / "src")} | variables,
-            capture_output=True,
-            text=True,
-        )
-        self.console = done.stdout + done.stderr
+        arguments = ["book", "--out", "out", "--cache", "cache", *options]
+        context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload(PRELOADED)
+        with NamedTemporaryFile("r", encoding="utf-8") as console:
+            settings = self.root, arguments, variables, console.name
+            process = context.Process(target=run_command, args=settings)
+            process.start()
+            process.join()
+            self.console = console.read()
         self.executed = {
             page
             for page in ("beam", "count")
             if f"{page}.md: Starting inline execution" in self.console
         }
-        return done.returncode
+        return process.exitcode
 
     def edit(self, name, old, new):
         """Change a file but keep its date, as unpacking an archive can."""
