@@ -27,14 +27,16 @@ def book_with_python(book):
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = programs.find("chromium", "chromium-browser", "google-chrome")
+    # The shell is the same engine, without the second that it takes to draw a window.
+    names = "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"
+    chromium = programs.find(*names)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
 
 @cache
 def shared_tab(browser):
-    """A tab and its faults. A new one costs more than a page, and compiles anew."""
+    """A tab and its faults. A new one would compile the pages' scripts again."""
     tab, faults = browser.new_context(offline=True).new_page(), []
     tab.on("console", lambda line: line.type == "error" and faults.append(line.text))
     tab.on("pageerror", faults.append)

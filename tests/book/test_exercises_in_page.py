@@ -167,16 +167,6 @@ def test_reset_during_a_run_and_a_recursion_that_breaks_python(at_work):
     assert "keeps calling itself" in said
 
 
-def test_a_loop_that_catches_its_interruption_is_stopped_too(reader):
-    reader.tab.clock.install()
-    loop = "while True:\n  try:\n    while True: pass\n  except: pass"
-    reader.editor.fill(f"print('begun')\n{loop}")
-    reader.button("Run").click()
-    expect(reader.result).to_contain_text("begun", timeout=120_000)
-    reader.tab.clock.fast_forward("03:00")
-    assert "had to be stopped" in reader.wait()
-
-
 def test_python_loads_only_on_starting_with_progress_and_after_a_failure(site, reader):
     site.log.clear()
     reader.open(CHAPTER)
@@ -335,3 +325,14 @@ def test_files_are_loaded_checked_and_handed_in(reader, tmp_path):
     expect(reader.score(NEURON)).to_have_text("Check again (was 3 of 5)")
     reader.open(CHAPTER)
     expect(reader.editor).to_have_value(files["hw.py"])
+
+
+def test_a_loop_that_catches_its_interruption_is_stopped_too(at_work):
+    """It comes last, so that no time goes into the Python that then starts afresh."""
+    at_work.tab.clock.install()
+    loop = "while True:\n  try:\n    while True: pass\n  except: pass"
+    at_work.editor.fill(f"print('begun')\n{loop}")
+    at_work.button("Run").click()
+    expect(at_work.result).to_contain_text("begun", timeout=120_000)
+    at_work.tab.clock.fast_forward("03:00")
+    assert "had to be stopped" in at_work.wait()

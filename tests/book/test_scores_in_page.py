@@ -23,8 +23,8 @@ from tests.sampling import sampled
 from tests.serving import ASK, serve
 
 (NEURON,) = find_exercises(ids=["neuron"])
-#: Between them they ask for functions, a class, callbacks and training.
-SAMPLE = find_exercises(ids=["crack_rates", "forward_mode", "monotonicity", "neuron"])
+#: Between them they have callbacks, training and the library's own models.
+SAMPLE = find_exercises(ids=["crack_rates", "monotonicity", "neuron", "own_network"])
 
 
 @pytest.fixture(scope="module")

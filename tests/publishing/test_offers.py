@@ -11,6 +11,7 @@ import nbformat
 from nbclient import NotebookClient
 
 from nnmech.grading.exercise import find_exercises
+from nnmech.locations import project_folder
 
 
 def test_a_notebook_replaces_no_file_however_it_writes(project, tmp_path):
@@ -62,6 +63,9 @@ def test_what_is_no_longer_offered_leaves_the_site(project):
 def test_the_book_without_solutions_ships_none_and_still_checks(project, tmp_path):
     (neuron,) = find_exercises(ids=["neuron"])
     shutil.copytree(neuron.folder, project.root / "exercises/neuron")
+    # Fetching the page's Python is most of a first build, and `make html` has done it.
+    for python in project_folder().glob("_build/cache/inpage/python-*"):
+        shutil.copytree(python, project.root / "cache/inpage" / python.name)
     (project.root / "book/guides").mkdir()
     (project.root / "book/guides/students.md").write_text("# Students")
     project.edit("book/index.md", "chapters/*", "chapters/*\nguides/*")
