@@ -71,24 +71,18 @@ def site(book_with_python):
 
 
 @pytest.fixture
-def newcomer(browser, site):
+def reader(browser, site):
     """A reader with no saved answers, who has opened no page yet."""
     with reading(browser, site.address) as reader:
         yield reader
 
 
 @pytest.fixture
-def reader(newcomer):
-    newcomer.open(CHAPTER)
-    return newcomer
-
-
-@pytest.fixture
-def writer(newcomer):
+def writer(reader):
     """For the editor alone: Python, which typing starts to load, never arrives."""
-    newcomer.tab.context.route("**/python-*/**", lambda request: None)
-    newcomer.open(CHAPTER)
-    return newcomer
+    reader.tab.context.route("**/python-*/**", lambda request: None)
+    reader.open(CHAPTER)
+    return reader
 
 
 @pytest.fixture(scope="module")
@@ -167,20 +161,22 @@ def test_reset_during_a_run_and_a_recursion_that_breaks_python(at_work):
     assert "keeps calling itself" in said
 
 
-def test_python_loads_only_on_starting_with_progress_and_after_a_failure(site, reader):
-    site.log.clear()
-    reader.open(CHAPTER)
-    reader.editor.focus()
-    assert not [path for path, _ in site.log if "python-" in path or "worker" in path]
-    site.withheld.append(".wasm")
-    try:
+def test_python_loads_only_on_starting_with_progress_and_after_a_failure(
+    browser, book_with_python
+):
+    # A server of its own, since the page of `at_work` may be fetching Python too.
+    with serve(book_with_python) as site, reading(browser, site.address) as reader:
+        reader.open(CHAPTER)
+        reader.editor.focus()
+        assert not [path for path, _ in site.log if re.search("python-|worker", path)]
+        site.withheld.append(".wasm")
         assert "could not be loaded" in reader.press("Check")
-    finally:
         site.withheld.clear()
-    reader.editor.press("#")
-    expect(reader.tab.get_by_role("progressbar", name="Loading Python")).to_be_visible()
-    assert "Not started" in reader.press("Check", NEURON.skeleton)
-    expect(reader.tab.get_by_role("progressbar")).to_be_hidden()
+        reader.editor.press("#")
+        progress = reader.tab.get_by_role("progressbar", name="Loading Python")
+        expect(progress).to_be_visible()
+        assert "Not started" in reader.press("Check", NEURON.skeleton)
+        expect(reader.tab.get_by_role("progressbar")).to_be_hidden()
 
 
 def test_an_answer_survives_a_reload_and_reset_asks_first(writer):
@@ -264,14 +260,15 @@ def test_from_the_disk_it_says_how_to_serve(browser, book_with_python, tmp_path)
         assert reader.download("Download", tmp_path).read_text("utf-8") == "# σ"
 
 
-def test_the_list_says_where_each_exercise_stands(newcomer):
-    newcomer.open("exercises.html")
+def test_the_list_says_where_each_exercise_stands(reader):
+    reader.open("exercises.html")
     for name, place in ("neuron", re.compile(r"^\d+$")), ("lean_concrete", "Project"):
-        row = newcomer.tab.locator(f"tr[data-exercise={name}]")
+        row = reader.tab.locator(f"tr[data-exercise={name}]")
         expect(row.locator("td").first).to_have_text(place)
 
 
 def test_files_are_loaded_checked_and_handed_in(reader, tmp_path):
+    reader.open(CHAPTER)
     reader.editor.fill("# An earlier try")
     reader.open("exercises.html")
     expect(reader.tab.locator("tr[data-exercise]")).to_have_count(len(find_exercises()))

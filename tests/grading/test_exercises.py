@@ -65,11 +65,11 @@ def test_no_two_exercises_define_the_same_function():
     assert [name for name in asked if defined[name] > 1] == []
 
 
-def test_solutions_pass_whatever_the_seed(launcher):
+@pytest.mark.parametrize("seed", sampled([2, 3], 2))
+def test_solutions_pass_whatever_the_seed(launcher, seed):
     files = {one.id: {one.id: one.solution} for one in EXERCISES}
-    for seed in 2, 3:
-        report = score(EXERCISES, launcher, files, seed)
-        assert [check for check in checks_of(report) if not check.points] == []
+    report = score(EXERCISES, launcher, files, seed)
+    assert [check for check in checks_of(report) if not check.points] == []
 
 
 @pytest.mark.parametrize(
