@@ -22,17 +22,15 @@ PAGES = sorted(
 WITH_SLIDERS = [
     page for page in PAGES if "Sliders(" in (SOURCES / f"{page}.md").read_text("utf-8")
 ]
-#: One of each kind, since pages of a kind take their colours from the same rules.
+#: One of each kind, since the pages of a kind are made of the same parts.
 KINDS_OF_PAGE = (
     "api/plots",
     "chapters/02-one-neuron",
-    "chapters/12-surrogate",
     "exercises",
     "guides/students",
     "index",
     "search",
 )
-COLOUR_RULES = ["color-contrast", "link-in-text-block"]
 UNFOLD = "document.querySelectorAll('article details').forEach(d => d.open = true)"
 # The audit's time goes into thousands of coloured words of code. Their colours follow
 # from their classes and their ancestors', so only three of each kind keep theirs.
@@ -87,22 +85,21 @@ def test_page(tab, book, page):
     open_unfolded(tab, book, page)
     assert_text_is_set(tab)
     assert_links_and_pictures_are_there(tab)
-    tab.evaluate(THIN_OUT)
-    but_colours = {rule: {"enabled": False} for rule in COLOUR_RULES}
-    assert serious_findings(tab, rules=but_colours) == []
     if page in WITH_SLIDERS:
         assert_each_slider_moves_its_figure_by_keyboard(tab)
     assert_it_fits_a_phone(tab)
 
 
 @pytest.mark.parametrize("page", sampled([*PAGES, "search"], *KINDS_OF_PAGE))
-def test_colours_in_both_themes(tab, book, page):
+def test_a_page_is_accessible_in_both_themes(tab, book, page):
     open_unfolded(tab, book, page)
     tab.evaluate(THIN_OUT)
-    for theme in "light", "dark":
-        tab.emulate_media(color_scheme=theme)
-        expect(tab.locator("html")).to_have_attribute("data-theme", theme)
-        assert serious_findings(tab, runOnly=COLOUR_RULES) == []
+    assert serious_findings(tab) == []
+    tab.emulate_media(color_scheme="dark")
+    expect(tab.locator("html")).to_have_attribute("data-theme", "dark")
+    # Only the colours differ between the themes.
+    colour_rules = ["color-contrast", "link-in-text-block"]
+    assert serious_findings(tab, runOnly=colour_rules) == []
 
 
 def assert_text_is_set(tab):

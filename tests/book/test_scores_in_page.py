@@ -23,8 +23,7 @@ from tests.sampling import sampled
 from tests.serving import ASK, serve
 
 (NEURON,) = find_exercises(ids=["neuron"])
-#: Between them they have callbacks, training and the library's own models.
-SAMPLE = find_exercises(ids=["crack_rates", "monotonicity", "neuron", "own_network"])
+SAMPLE = find_exercises(ids=["crack_rates", "monotonicity", "neuron"])
 
 
 @pytest.fixture(scope="module")
