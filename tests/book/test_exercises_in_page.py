@@ -72,9 +72,17 @@ def site(book_with_python):
 
 @pytest.fixture
 def reader(browser, site):
+    """A reader with no saved answers, who has opened no page yet."""
     with reading(browser, site.address) as reader:
-        reader.open(CHAPTER)
         yield reader
+
+
+@pytest.fixture
+def writer(reader):
+    """For the editor alone: Python, which typing starts to load, never arrives."""
+    reader.tab.context.route("**/python-*/**", lambda request: None)
+    reader.open(CHAPTER)
+    return reader
 
 
 @pytest.fixture(scope="module")
@@ -153,72 +161,64 @@ def test_reset_during_a_run_and_a_recursion_that_breaks_python(at_work):
     assert "keeps calling itself" in said
 
 
-def test_a_loop_that_catches_its_interruption_is_stopped_too(reader):
-    reader.tab.clock.install()
-    loop = "while True:\n  try:\n    while True: pass\n  except: pass"
-    reader.editor.fill(f"print('begun')\n{loop}")
-    reader.button("Run").click()
-    expect(reader.result).to_contain_text("begun", timeout=120_000)
-    reader.tab.clock.fast_forward("03:00")
-    assert "had to be stopped" in reader.wait()
-
-
-def test_python_loads_only_on_starting_with_progress_and_after_a_failure(site, reader):
-    site.log.clear()
-    reader.open(CHAPTER)
-    reader.editor.focus()
-    assert not [path for path, _ in site.log if "python-" in path or "worker" in path]
-    site.withheld.append(".wasm")
-    try:
+def test_python_loads_only_on_starting_with_progress_and_after_a_failure(
+    browser, book_with_python
+):
+    # A server of its own, since the page of `at_work` may be fetching Python too.
+    with serve(book_with_python) as site, reading(browser, site.address) as reader:
+        reader.open(CHAPTER)
+        reader.editor.focus()
+        assert not [path for path, _ in site.log if re.search("python-|worker", path)]
+        site.withheld.append(".wasm")
         assert "could not be loaded" in reader.press("Check")
-    finally:
         site.withheld.clear()
-    reader.editor.press("#")
-    expect(reader.tab.get_by_role("progressbar", name="Loading Python")).to_be_visible()
-    assert "Not started" in reader.press("Check", NEURON.skeleton)
-    expect(reader.tab.get_by_role("progressbar")).to_be_hidden()
+        reader.editor.press("#")
+        progress = reader.tab.get_by_role("progressbar", name="Loading Python")
+        expect(progress).to_be_visible()
+        assert "Not started" in reader.press("Check", NEURON.skeleton)
+        expect(reader.tab.get_by_role("progressbar")).to_be_hidden()
 
 
-def test_an_answer_survives_a_reload_and_reset_asks_first(reader):
-    expect(reader.editor).to_have_value(NEURON.skeleton)
-    other = Reader(reader.tab.context.new_page(), reader.address)
+def test_an_answer_survives_a_reload_and_reset_asks_first(writer):
+    expect(writer.editor).to_have_value(NEURON.skeleton)
+    other = Reader(writer.tab.context.new_page(), writer.address)
     other.open(CHAPTER)
-    reader.editor.fill("\n# σ </textarea>")
+    writer.editor.fill("\n# σ </textarea>")
     expect(other.editor).to_have_value("\n# σ </textarea>")
-    reader.tab.once("dialog", lambda question: question.dismiss())
-    reader.button("Reset").click()
-    reader.tab.reload()
-    expect(reader.editor).to_have_value("\n# σ </textarea>")
-    reader.tab.once("dialog", lambda question: question.accept())
-    reader.button("Reset").click()
-    reader.tab.reload()
-    expect(reader.editor).to_have_value(NEURON.skeleton)
+    writer.tab.once("dialog", lambda question: question.dismiss())
+    writer.button("Reset").click()
+    writer.tab.reload()
+    expect(writer.editor).to_have_value("\n# σ </textarea>")
+    writer.tab.once("dialog", lambda question: question.accept())
+    writer.button("Reset").click()
+    writer.tab.reload()
+    expect(writer.editor).to_have_value(NEURON.skeleton)
 
 
-def test_a_browser_that_will_not_save_says_so(reader):
-    reader.tab.evaluate("""() => {
+def test_a_browser_that_will_not_save_says_so(writer):
+    writer.tab.evaluate("""() => {
       for (let size = 2 ** 23; size >= 1; size /= 2) {
         try { localStorage.setItem(size, "x".repeat(size)) } catch {}
       }
     }""")
-    reader.editor.fill("x = 1")
-    expect(reader.tab.get_by_role("alert")).to_contain_text("will not save your")
-    notice, check = reader.tab.get_by_role("alert"), reader.button("Check")
+    writer.editor.fill("x = 1")
+    expect(writer.tab.get_by_role("alert")).to_contain_text("will not save your")
+    notice, check = writer.tab.get_by_role("alert"), writer.button("Check")
     assert abs(notice.bounding_box()["y"] - check.bounding_box()["y"]) < 100
-    reader.editor.click()
-    with reader.tab.expect_event("dialog") as asked:
-        reader.tab.close(run_before_unload=True)
+    writer.editor.click()
+    with writer.tab.expect_event("dialog") as asked:
+        writer.tab.close(run_before_unload=True)
     assert asked.value.type == "beforeunload"
     asked.value.dismiss()
-    expect(reader.editor).to_have_value("x = 1")
+    expect(writer.editor).to_have_value("x = 1")
 
 
-def test_the_keyboard_indents_and_is_never_trapped(reader):
-    keys = reader.tab.keyboard
-    reader.editor.focus()
+def test_the_keyboard_indents_and_is_never_trapped(writer):
+    keys = writer.tab.keyboard
+    writer.editor.focus()
     keys.press("Tab")
-    expect(reader.button("Check")).to_be_focused()
-    reader.editor.fill("")
+    expect(writer.button("Check")).to_be_focused()
+    writer.editor.fill("")
     keys.type("if a:\nif b:  # why\nc\n")
     keys.press("Backspace")
     keys.type("d\n")
@@ -226,12 +226,12 @@ def test_the_keyboard_indents_and_is_never_trapped(reader):
     keys.type("e\n")
     keys.press("Tab")
     typed = "if a:\n    if b:  # why\n        c\n    d\ne\n"
-    expect(reader.editor).to_have_value(f"{typed}    ")
+    expect(writer.editor).to_have_value(f"{typed}    ")
     keys.press("Control+z")
-    expect(reader.editor).to_have_value(typed)
+    expect(writer.editor).to_have_value(typed)
     keys.press("Escape")
     keys.press("Tab")
-    expect(reader.button("Check")).to_be_focused()
+    expect(writer.button("Check")).to_be_focused()
 
 
 def test_on_a_phone_buttons_indent_and_the_colours_lie_under_the_text(browser, site):
@@ -268,6 +268,7 @@ def test_the_list_says_where_each_exercise_stands(reader):
 
 
 def test_files_are_loaded_checked_and_handed_in(reader, tmp_path):
+    reader.open(CHAPTER)
     reader.editor.fill("# An earlier try")
     reader.open("exercises.html")
     expect(reader.tab.locator("tr[data-exercise]")).to_have_count(len(find_exercises()))
@@ -321,3 +322,14 @@ def test_files_are_loaded_checked_and_handed_in(reader, tmp_path):
     expect(reader.score(NEURON)).to_have_text("Check again (was 3 of 5)")
     reader.open(CHAPTER)
     expect(reader.editor).to_have_value(files["hw.py"])
+
+
+def test_a_loop_that_catches_its_interruption_is_stopped_too(at_work):
+    """It comes last, so that no time goes into the Python that then starts afresh."""
+    at_work.tab.clock.install()
+    loop = "while True:\n  try:\n    while True: pass\n  except: pass"
+    at_work.editor.fill(f"print('begun')\n{loop}")
+    at_work.button("Run").click()
+    expect(at_work.result).to_contain_text("begun", timeout=120_000)
+    at_work.tab.clock.fast_forward("03:00")
+    assert "had to be stopped" in at_work.wait()

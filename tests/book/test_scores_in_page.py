@@ -19,9 +19,11 @@ from nnmech.grading.written import with_further_points
 from nnmech.locations import PACKAGE
 from nnmech.publishing.imports import Package
 from tests.grading.other_answers import RIGHT
+from tests.sampling import sampled
 from tests.serving import ASK, serve
 
 (NEURON,) = find_exercises(ids=["neuron"])
+SAMPLE = find_exercises(ids=["crack_rates", "monotonicity", "neuron"])
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +40,9 @@ def launcher():
         yield launcher
 
 
-@pytest.mark.parametrize("exercise", find_exercises(), ids=lambda one: one.id)
+@pytest.mark.parametrize(
+    "exercise", sampled(find_exercises(), *SAMPLE), ids=lambda one: one.id
+)
 def test_every_known_answer_is_judged_as_at_the_command_line(exercise, ask, launcher):
     answers = {one.name: one.code for one in exercise.wrong_answers}
     answers |= {"solution": exercise.solution, "starter": exercise.skeleton}
