@@ -10,7 +10,7 @@ export OMP_NUM_THREADS := 1
 export OPENBLAS_NUM_THREADS := 1
 
 .DEFAULT_GOAL := help
-.PHONY: html pdf test test-install serve lint bench clean help
+.PHONY: html pdf test test-long test-install serve lint bench clean help
 
 html: $(READY) ## Build the book into _build/html
 	$(BIN)/nnmech book --out _build/html --cache _build/cache
@@ -22,11 +22,13 @@ pdf: html ## Build _build/latex/nnmech.pdf too, and link it from the site; needs
 	cp _build/latex/nnmech.pdf _build/html/downloads/
 	$(MAKE) html
 
-test: html ## Run the tests, on the library and on the built book, but for the long trials
+test: html ## Run the tests, on the library and on the built book
 	$(PYTEST_ON_EVERY_CORE) -m "not long"
 
-test-install: html ## Run the long trials, then install the package elsewhere, in the locked and the lowest versions, and run it there
+test-long: html ## Run the long trials, of which make test runs a sample
 	$(PYTEST_ON_EVERY_CORE) -m long
+
+test-install: $(READY) ## Install the package elsewhere, in the locked and the lowest versions, and run it there
 	$(BIN)/pytest -n 0 tests/installed.py
 
 serve: $(READY) ## Serve the book at http://127.0.0.1:8000 and rebuild it on every edit

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -53,9 +54,18 @@ def test_start_then_check(tmp_path):
     assert (one.returncode, json.loads(one.stdout)["total"]) == (0, 5)
 
 
+def test_the_command_that_start_prints_checks_the_same_exercises(tmp_path):
+    write_exercise(tmp_path / "week 1")
+    started = nnmech("start", "work", "--from", "week 1", cwd=tmp_path).stdout
+    (tmp_path / "work/section.py").write_text(RIGHT)
+    command = shlex.split(started.rpartition("nnmech ")[2])
+    assert "Total: 3/3" in nnmech(*command, cwd=tmp_path / "work").stdout
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
+        ("grade missing.zip --out marks", "missing.zip: No such file"),
         ("check --exercise nueron", "try neuron"),
         ("check missing.py", "missing.py"),
         ("check --from .", "holds no exercise"),

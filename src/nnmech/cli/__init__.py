@@ -31,8 +31,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return int(options.run(options))
     except (ValueError, OSError) as error:
-        print(f"nnmech: {error}", file=sys.stderr)
+        print(f"nnmech: {_reason(error)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("nnmech: interrupted", file=sys.stderr)
         return 130
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename and not error.filename2:
+        return f"{error.filename}: {error.strerror}"  # Without "[Errno 2]".
+    return str(error)

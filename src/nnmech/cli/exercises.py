@@ -85,7 +85,8 @@ def _start(options: argparse.Namespace) -> int:
     if options.notebook:
         print("Fill in a notebook, then run its last cell to check it.")
     else:
-        print("Fill in a file, then run nnmech check in that folder.")
+        source = f' --from "{options.source.resolve()}"' if options.source else ""
+        print(f"Fill in a file, then run this in that folder: nnmech check{source}")
     return 0
 
 
