@@ -25,9 +25,14 @@ class Residuals(NamedTuple):
 
 
 def count_trees(
-    folds: list[tuple[Residuals, Residuals]], signs: Array, random: np.random.Generator
+    folds: list[tuple[Residuals, Residuals]],
+    signs: Array,
+    random: np.random.Generator,
+    rival: float = np.inf,
 ) -> tuple[int, list[Array]]:
     """Boost on the first of each pair for as long as the second ones gain by it.
+
+    Trees that stay far behind the `rival` error are given up, and number 0.
 
     Returns:
         The best number of trees, and what they then leave of each second one.
@@ -45,6 +50,10 @@ def count_trees(
             count, best, least = number, left, error
         if number == min(count + SETTINGS.tree_patience, SETTINGS.most_trees):
             break
+        if error > rival * np.dot(SETTINGS.hopeless_trees, [1, 1 / number]) and (
+            number >= SETTINGS.fewest_trees_to_judge
+        ):
+            return 0, left
     return count, best
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from nnmech.nn.arrays import Array
+from nnmech.nn.arrays import Array, rms
 from nnmech.surrogate.cases import Cases
 from nnmech.surrogate.models.committee import Committee
 from nnmech.surrogate.models.features import Features, Logarithms, one_hot, sources
@@ -143,7 +143,9 @@ class CrossValidation:
         for model, held in zip(start.models, self.held, strict=True):
             left = self._residuals(self._part(model, share, scale), self.x, self.y)
             folds.append((left.take(~held), left.take(held)))
-        count, missed = count_trees(folds, self.signs, self.random)
+        y = self.y[self.tested]
+        rival = rms(scale.weights(y) * (scale.apply(start.predicted) - scale.apply(y)))
+        count, missed = count_trees(folds, self.signs, self.random, rival)
 
         def finish() -> Committee:
             model = self._part(start.finish(), share, scale)
@@ -151,9 +153,7 @@ class CrossValidation:
             return replace(model, trees=grow(left, count, self.signs, self.random))
 
         if count:
-            predicted = scale.undo(
-                scale.apply(self.y[self.tested]) - self.gather(missed)
-            )
+            predicted = scale.undo(scale.apply(y) - self.gather(missed))
             self.trials.append(Trial([], predicted, start.train, finish))
 
     def remember(self, model: Committee, smooth: Trial, cases: Cases) -> Committee:

@@ -4,16 +4,33 @@ import numpy as np
 from scipy.linalg import lapack
 
 from nnmech import nn
-from nnmech.nn.arrays import Array
+from nnmech.nn.arrays import Array, blocks
 from nnmech.surrogate.splits import Labels
 from nnmech.surrogate.training.settings import SETTINGS
 
 
 class _CachingObjective(nn.Objective):
-    """Keeps the curvature of the last step, which the rule needs too."""
+    """Keeps the last error, and the last curvature, which the rule needs too."""
+
+    seen = b""
+
+    def error(self, inputs: Array, targets: Array) -> float:
+        if (parameters := self.model.parameters.tobytes()) != self.seen:
+            self.seen, self.last = parameters, super().error(inputs, targets)
+        return self.last
 
     def normal_equations(self, inputs: Array, targets: Array) -> tuple[Array, Array]:
-        self.curvature, gradient = super().normal_equations(inputs, targets)
+        some = SETTINGS.most_curvature_rows
+        self.curvature, gradient = super().normal_equations(
+            inputs[:some], targets[:some]
+        )
+        if len(inputs) > some:
+            parts = blocks(len(inputs), 1024)
+            gradient = np.average(
+                [self.gradient(inputs[rows], targets[rows]) for rows in parts],
+                axis=0,
+                weights=[len(inputs[rows]) for rows in parts],
+            )
         return self.curvature, gradient
 
 
@@ -35,28 +52,34 @@ class Evidence(nn.LevenbergMarquardt):
         super().__init__()
         self.families, self.decay, self.warm_up = families, decay, warm_up
 
-    def start(self, size: int) -> None:
-        super().start(size)
-        self.steps, self.last_error = 0, np.inf
+    def train(self, model: nn.Model, inputs: Array, targets: Array, steps: int) -> None:
+        """Take so many steps on all rows, unless the error settles sooner."""
+        objective, last = _CachingObjective(model), np.inf
+        objective.decay, data = self.decay, (inputs, targets[:, None])
+        self.start(model.parameters.size)
+        for number in range(1, steps + 1):
+            with np.errstate(over="ignore", invalid="ignore"):  # As a wild trial may.
+                moved = self.step(objective, *data)
+            # An update costs as much as a step.
+            if moved and (number < self.warm_up or number % 3):
+                continue
+            self._update(objective, error := objective.error(*data), len(inputs))
+            if not moved:
+                self.damping = self.initial_damping
+            if abs(last - error) <= 3e-4 * error + 1e-16:
+                return
+            last = error
 
-    def step(self, objective: nn.Objective, inputs: Array, targets: Array) -> bool:
-        own = _CachingObjective(objective.model)
-        own.decay = self.decay
-        moved = super().step(own, inputs, targets)
-        self.steps += 1
-        # An update costs as much as a step.
-        if moved and (self.steps < self.warm_up or self.steps % 3):
-            return True
-        error = own.error(inputs, targets)
-        self._update(own, error, len(inputs))
-        if not moved:
-            self.damping = self.initial_damping
-        converged = abs(self.last_error - error) <= 3e-4 * error + 1e-16
-        self.last_error = error
-        return not converged
+    def propose(self, curvature: Array, gradient: Array) -> Array:
+        """The same change, by Cholesky's method, which takes a third of the time."""
+        self.damping = max(self.damping, 1e-14 * curvature.diagonal().max(), 1e-20)
+        damped = curvature.copy().T
+        damped[np.diag_indices(len(damped))] += self.damping
+        _, change, failed = lapack.dposv(damped, -gradient, True, True)
+        return super().propose(curvature, gradient) if failed else np.asarray(change)
 
     def _update(self, objective: _CachingObjective, error: float, rows: int) -> None:
-        factor, failed = lapack.dpotrf(objective.curvature, lower=True)
+        factor, failed = lapack.dpotrf(objective.curvature.T, lower=True)
         if failed:  # Rounding has swamped the decay, so there is too little of it.
             self.decay *= 10
             return

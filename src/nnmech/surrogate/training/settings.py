@@ -89,6 +89,8 @@ class Settings:
     steps: int = 60
     finishing_steps: int = 15  #: When a trained network is given more rows.
     warm_start_rows: int = 2500  #: A network starts on so many of a long table.
+    #: These rows are enough to shape a step. All rows decide where it leads.
+    most_curvature_rows: int = 25_000
     initial_output_scale: float = 0.2  #: Shrinks the last layer's initial weights.
     trend_rcond: float = 1e-4  #: The trend ignores singular values below this share.
     initial_decay: float = 0.3  #: The weight decay at the start, times the rows.
@@ -126,6 +128,9 @@ class Settings:
     #: Boosting ends when so many trees have not brought the error below this share.
     tree_patience: int = 40
     tree_progress: float = 0.999
+    #: After n trees, they are given up at a + b/n times the best smooth model's error.
+    hopeless_trees: tuple[float, float] = 2, 100
+    fewest_trees_to_judge: int = 10
 
 
 SETTINGS = Settings()

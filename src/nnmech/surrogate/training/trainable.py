@@ -84,9 +84,9 @@ class TrainableMember:
             warm_up = 0 if self.trained else SETTINGS.evidence_warm_up
             rule = Evidence(self._families(), self.decay, warm_up)
             if len(y) > (some := SETTINGS.warm_start_rows) and not self.trained:
-                nn.train(self, data[0][:some], data[1][:some], rule, epochs=steps)
+                rule.train(self, data[0][:some], data[1][:some], steps)
                 rule.warm_up, steps = 0, SETTINGS.finishing_steps
-            nn.train(self, *data, rule, epochs=steps)
+            rule.train(self, *data, steps)
         else:
             self._descend(*data, steps)
         self.trained = True
