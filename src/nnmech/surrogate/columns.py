@@ -92,11 +92,14 @@ class Column:
         elif values.dtype.kind in "cmM":
             raise ValueError(f'column "{self.name}" holds {values.dtype}, not numbers')
         else:
-            numbers = pd.to_numeric(values, errors="coerce").to_numpy(float)
+            parsed = values
+            if values.dtype.kind != "f":
+                parsed = pd.to_numeric(values, errors="coerce")
+            numbers = np.asarray(parsed.to_numpy(float), np.float64)
             bad = ~(np.abs(numbers) < LARGEST)
             if isinstance(values.dtype, pd.CategoricalDtype):
                 bad |= values.dtype.categories.inferred_type == "string"
-        return numbers, bad_cells(self.name, values[bad])
+        return numbers, bad_cells(self.name, values[bad]) if bad.any() else {}
 
     def _positions(self, labels: "pd.Series[str]") -> Array:
         known = {_plain(label): k for k, label in enumerate(self.categories)}
@@ -121,10 +124,11 @@ def bad_cells(name: str, values: "pd.Series[float]") -> dict[Any, str]:
 
 def encode(columns: Sequence[Column], frame: pd.DataFrame) -> Array:
     """The named columns as an array of shape (rows, columns), whatever their order."""
-    names = [str(name) for name in frame.columns]
+    labels = frame.columns.tolist()
+    names = [str(label) for label in labels]
     require_columns([column.name for column in columns], names)
     return np.column_stack(
-        [c.encode(frame.iloc[:, names.index(c.name)]) for c in columns]
+        [c.encode(frame[labels[names.index(c.name)]]) for c in columns]
     )
 
 

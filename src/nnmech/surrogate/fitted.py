@@ -1,7 +1,8 @@
 """A finished model, and what it says of new rows. This needs no scikit-learn."""
 
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,16 @@ class Fitted:
     bands: tuple[PredictionBand, ...]
     named: bool  #: Whether the inputs came with names.
     flat: bool  #: Whether the target came as one flat column.
+
+    def only(self, number: int) -> Self:
+        """The model of one target."""
+        one = slice(number, number + 1)
+        return replace(
+            self,
+            targets=self.targets[one],
+            committees=self.committees[one],
+            bands=self.bands[one],
+        )
 
     def predict(self, x: Array) -> Array:
         """Shape (rows, targets), for encoded inputs."""

@@ -43,10 +43,24 @@ class Committee:
 
     def vote(self, x: Array) -> tuple[Array, Array]:
         """On the scale: the prediction, and how far the members differ from it."""
+        results = np.empty((2, len(x)))
+        for rows in blocks(len(x), 2048):
+            results[:, rows] = self._vote(x[rows], {})
+        return results[0], results[1]
+
+    def _vote(self, x: Array, done: dict[int, Array]) -> tuple[Array, Array]:
+        """`done` has the results of parts, which serve in several places, by `id`."""
         votes = np.zeros((len(self.members), len(x)))
         for k in np.flatnonzero(self.weights):
-            for rows in blocks(len(x), 2048):
-                votes[k, rows] = self.scale.apply(self.members[k].predict(x[rows]))
+            if id(member := self.members[k]) in done:
+                predicted = done[id(member)]
+            elif isinstance(member, Committee):
+                predicted = member.scale.undo(member._vote(x, done)[0])
+            else:
+                if id(member.features) not in done:
+                    done[id(member.features)] = member.features.apply(x)
+                predicted = member.predict(done[id(member.features)])
+            done[id(member)], votes[k] = predicted, self.scale.apply(predicted)
         total, disagreement = tally(votes, self.weights[:, None])
         if len(self.trees.entries):
             total += self.trees.predict(one_hot(x, self.features.categories))

@@ -54,11 +54,11 @@ class Logarithms:
 
     def apply(self, x: Array) -> Array:
         """The transformed table. Each column keeps its order."""
-        result = x.copy()
-        for j in np.flatnonzero(self.sign):
-            size, floor = self.sign[j] * x[:, j] + self.shift[j], self.floor[j]
-            curve = np.log(np.maximum(size, floor)) + np.minimum(size / floor - 1, 0)
-            result[:, j] = self.sign[j] * curve
+        result, j = x.copy(), np.flatnonzero(self.sign)
+        sign, floor = self.sign[j, None], self.floor[j, None]
+        size = sign * x.T[j] + self.shift[j, None]
+        curve = np.log(np.maximum(size, floor)) + np.minimum(size / floor - 1, 0)
+        result.T[j] = sign * curve
         return result
 
     def undo(self, values: Array) -> Array:

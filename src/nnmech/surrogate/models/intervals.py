@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnmech.nn.arrays import Array
+from nnmech.nn.arrays import Array, blocks
 from nnmech.surrogate.models.committee import Committee
 from nnmech.surrogate.models.features import Features
 from nnmech.surrogate.models.process import Process
@@ -64,6 +64,12 @@ class PredictionBand:
                 f"a 90% interval needs at least {FEWEST_CASES} cases, and this model "
                 f"had {self.rows}; fit it to more cases"
             )
+        ends = np.empty((3, len(x)))
+        for rows in blocks(len(x), 8192):
+            ends[:, rows] = self._answer(committee, x[rows])
+        return Answer(*ends)
+
+    def _answer(self, committee: Committee, x: Array) -> Answer:
         middle, disagreement = committee.vote(x)
         distance = np.zeros(len(x))
         if self.process:

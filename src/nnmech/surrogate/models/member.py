@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnmech import nn
-from nnmech.nn.arrays import Array
+from nnmech.nn.arrays import Array, blocks
 from nnmech.surrogate.models.features import Features
 
 
@@ -20,10 +20,12 @@ class Member:
     centre: float
     scale: float
 
-    def predict(self, x: Array) -> Array:
-        """Shape (rows,), in the target's unit, for encoded inputs."""
-        features = self.features.apply(x)
-        f = features @ self.trend + self.network.forward(features)[0][:, 0]
+    def predict(self, features: Array) -> Array:
+        """Shape (rows,), in the target's unit."""
+        f = features @ self.trend
+        # A layer's outputs for so many rows stay in the processor's cache.
+        for rows in blocks(len(f), max(1, 12_288 // max(self.network.layer_sizes))):
+            f[rows] += self.network.forward(features[rows])[0][:, 0]
         return self.centre + self.scale * (bounded_exp(f) if self.logarithmic else f)
 
 

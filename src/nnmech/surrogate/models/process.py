@@ -1,10 +1,11 @@
 """A Gaussian process: a weighted sum of the training rows' likeness to a question."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import blas
 
 from nnmech.nn.arrays import Array, blocks
 from nnmech.surrogate.models.features import Features
@@ -29,18 +30,35 @@ class Kernel:
     slopes: Array  #: The variance of the linear trend along each feature.
 
     def __call__(self, a: Array, b: Array) -> Array:
-        here, there = (self.directions.T @ rows.T for rows in (a, b))
-        # 1 + (p − q)² = (p², p, 1)·(1, −2q, 1 + q²), and a matrix product is quickest.
+        likeness = self.trend(a, b)
+        for some, product in self.products(a, self.powers(b)):
+            likeness[some] += product
+        return likeness
+
+    def trend(self, a: Array, b: Array) -> Array:
+        """The first two terms."""
+        trend: Array = (a * self.slopes) @ b.T + 1
+        return trend
+
+    def powers(self, b: Array) -> Array:
+        """1 + (p − q)² = (p², p, 1)·(1, −2q, 1 + q²). This is the second vector."""
+        there = self.directions.T @ b.T
+        return np.stack([np.ones_like(there), -2 * there, 1 + there**2], axis=1)
+
+    def products(self, a: Array, powers: Array) -> Iterator[tuple[slice, Array]]:
+        """The last term, for one block of `a` after another, in the same array."""
+        here = self.directions.T @ a.T
         left = np.stack([here**2, here, np.ones_like(here)], axis=2)
-        right = np.stack([np.ones_like(there), -2 * there, 1 + there**2], axis=1)
-        product, factor = np.ones((len(a), len(b))), np.empty((len(a), len(b)))
-        for p, q, share in zip(left, right, self.shares, strict=True):
-            np.divide(share, np.dot(p, q, out=factor), out=factor)
-            factor += 1 - share
-            product *= factor
-        product += np.dot(a * self.slopes, b.T, out=factor)
-        product += 1
-        return product
+        work = np.empty((2, min(len(a), _BLOCK), powers.shape[2]))
+        for some in blocks(len(a), _BLOCK):
+            product, factor = work[:, : len(a[some])]
+            for k, share in enumerate(self.shares):
+                out = factor if k else product
+                np.divide(share, np.matmul(left[k, some], powers[k], out=out), out=out)
+                out += 1 - share
+                if k:
+                    product *= factor
+            yield some, product
 
 
 @dataclass(frozen=True)
@@ -57,11 +75,12 @@ class Process:
     noise: float  #: Its variance, as a likeness.
     amplitude: float  #: Turns the root of a likeness into a change of f.
 
-    def predict(self, x: Array) -> Array:
-        """Shape (rows,), in the target's unit, for encoded inputs."""
-        features, f = self.features.apply(x), np.full(len(x), self.mean)
-        for some in blocks(len(x), _BLOCK):
-            f[some] += self.kernel(features[some], self.rows) @ self.coefficients
+    def predict(self, features: Array) -> Array:
+        """Shape (rows,), in the target's unit."""
+        slopes = self.kernel.slopes * (self.coefficients @ self.rows)
+        f = features @ slopes + (self.coefficients.sum() + self.mean)
+        for some, product in self.kernel.products(features, self._powers):
+            f[some] += product @ self.coefficients
         return self.scale * (bounded_exp(f) if self.logarithmic else f)
 
     def deviation(self, x: Array, scale: Scale, predicted: Array) -> Array:
@@ -71,9 +90,11 @@ class Process:
         """
         features = self.features.apply(x)
         variance = 2 + self.noise + features**2 @ self.kernel.slopes
-        for some in blocks(len(x), _BLOCK):
-            likeness = self.kernel(features[some], self.rows).T
-            known = solve_triangular(self._factor, likeness, lower=True)
+        for some, likeness in self.kernel.products(features, self._powers):
+            likeness += self.kernel.trend(features[some], self.rows)
+            known = blas.dtrsm(
+                1, self._factor, likeness.T, lower=True, overwrite_b=True
+            )
             variance[some] -= np.einsum("ij,ij->j", known, known)
         deviation: Array = self.amplitude * np.sqrt(np.maximum(variance, 0))
         size = np.abs(scale.undo(predicted))
@@ -81,8 +102,13 @@ class Process:
         return deviation / size if scale.logarithmic else deviation
 
     @cached_property
+    def _powers(self) -> Array:
+        return self.kernel.powers(self.rows)
+
+    @cached_property
     def _factor(self) -> Array:
         likeness = self.kernel(self.rows, self.rows)
         # Enough that rounding spoils the factor on no machine.
         noise = self.noise + 1e-14 * likeness.trace()
-        return np.linalg.cholesky(likeness + noise * np.eye(len(likeness)))
+        factor = np.linalg.cholesky(likeness + noise * np.eye(len(likeness)))
+        return np.asfortranarray(factor)

@@ -14,6 +14,8 @@ import numpy as np
 from nnmech.nn.arrays import Array, blocks
 from nnmech.surrogate.splits import Labels
 
+_BLOCK = 32_768
+
 
 @dataclass(frozen=True)
 class BoostedTrees:
@@ -36,15 +38,18 @@ class BoostedTrees:
 
     def predict(self, x: Array) -> Array:
         """Shape (rows,), for inputs with a column per category."""
-        total = np.zeros(len(x))
-        for rows in blocks(len(x), 32_768):
+        total, size = np.zeros(len(x)), self.entries.shape[1]
+        for rows in blocks(len(x), _BLOCK):
             columns = np.ascontiguousarray(x[rows].T)
-            for features, thresholds, entries in zip(
-                self.features, self.thresholds, self.entries, strict=True
-            ):
-                answers = np.zeros(columns.shape[1], np.uint8)
-                for feature, threshold in zip(features, thresholds, strict=True):
+            # Few rows go through many trees at once, which saves calls.
+            for trees in blocks(len(self.entries), _BLOCK // columns.shape[1]):
+                entries = self.entries[trees]
+                answers = np.zeros((len(entries), columns.shape[1]), np.uint8)
+                for features, thresholds in zip(
+                    self.features[trees].T, self.thresholds[trees].T, strict=True
+                ):
                     answers += answers
-                    answers += (columns[feature] > threshold).view(np.uint8)
-                total[rows] += entries.take(answers)
+                    answers += (columns[features] > thresholds[:, None]).view(np.uint8)
+                starts = np.arange(0, entries.size, size)[:, None]
+                total[rows] += entries.take(answers + starts).sum(axis=0)
         return total

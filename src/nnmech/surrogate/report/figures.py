@@ -35,8 +35,8 @@ def importance(study: Study, number: int) -> "pd.Series[float]":
     x = encode(model.inputs_, rows)
     effects = model.model_.committees[number].effects(x, np.random.default_rng(0))
     if study.scores[number].spans_decades:
-        usual = model.predict_table(rows).iloc[:, len(model.inputs_) + 3 * number]
-        effects = np.log(np.abs(1 + effects / usual.to_numpy()))
+        usual = model.model_.committees[number].predict(x)
+        effects = np.log(np.abs(1 + effects / usual))
     moves = pd.DataFrame(effects, [column.name for column in model.inputs_])
     return (moves**2).mean(axis=1).pow(0.5).sort_values(ascending=False)
 
@@ -60,8 +60,8 @@ def response(
         values = np.union1d(marked, np.linspace(*model.ranges_[name], 60))
     line = centre.iloc[[0] * len(values)].copy()
     line[name] = values
-    first = len(model.inputs_) + 3 * number
-    results = model.predict_table(line).iloc[:, first : first + 3].to_numpy()
+    answers = model.model_.only(number).table(line, model.extrapolate)
+    results = answers.iloc[:, -4:-1].to_numpy()
     table = pd.DataFrame(results, values, ["middle", "low", "high"])
     return table.assign(marked=table.index.isin(marked))
 
