@@ -21,6 +21,8 @@ class Cases(NamedTuple):
 
     labels: Labels  #: Each row's case, counted from 0.
     design: tuple[int, ...]  #: The inputs that make up a shared design, if any do.
+    #: What joined rows: any of "group", "design" and "likeness".
+    causes: tuple[str, ...]
 
 
 def find_cases(x: Array, categories: Labels, groups: Labels | None = None) -> Cases:
@@ -37,14 +39,19 @@ def find_cases(x: Array, categories: Labels, groups: Labels | None = None) -> Ca
     found = [
         alike[twins.ravel()] for alike in (*same, *_near_repeats(distinct[:, numeric]))
     ]
+    causes = []
+    if _count(cases) < len(x):
+        causes.append("likeness" if groups is None else "group")
     for step, alike in enumerate([*found, *_paths(x[:, numeric])]):
         # Designs may come in a few families, but a question is then about a new design.
         joined_before = step > 1 and _count(cases) < 0.85 * len(distinct)
         least = ENOUGH_CASES if joined_before else FEWEST_CASES
-        if _count(joined := join(cases, alike)) >= least:
+        if least <= _count(joined := join(cases, alike)) < _count(cases):
             cases = joined
+            causes.append("design" if 0 < step <= len(designs) else "likeness")
     design = [*numeric[designs[0][1]], *np.flatnonzero(categories)] if designs else []
-    return Cases(np.array(cases, np.intp), tuple(map(int, design)))
+    labels = np.array(pd.factorize(cases)[0], np.intp)
+    return Cases(labels, tuple(map(int, design)), tuple(dict.fromkeys(causes)))
 
 
 def snap(values: Array) -> Array:

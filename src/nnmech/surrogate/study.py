@@ -153,11 +153,14 @@ def _linear_regression(
 def _describe_cases(
     columns: Sequence[Column], validation: Validation, rows: int
 ) -> list[str]:
-    labels, design = validation.cases
+    labels, design, causes = validation.cases
     if (count := labels.max() + 1) == len(labels):
         return []
-    how = "belong to one group or history, or repeat each other or nearly so"
-    if design:
-        how = f"share a design: {quoted(columns[j].name for j in design)}"
+    phrases = {
+        "group": "belong to one group",
+        "design": f"share a design: {quoted(columns[j].name for j in design)}",
+        "likeness": "follow one history, or repeat each other or nearly so",
+    }
+    how = "; and some ".join(phrases[cause] for cause in causes)
     sample = "In a sample, " if len(labels) < rows else ""
     return [f"{sample}{len(labels):,} rows make {count:,} cases, because some {how}"]

@@ -54,7 +54,7 @@ def choose_folds(cases: Labels, kinds: Array, random: np.random.Generator) -> La
 
 def fit_target(race: CrossValidation, found: Cases) -> TargetFit:
     """Run the race, and make a model of its winners. `found` is of `race.x`."""
-    cases, design = found
+    cases, design, _ = found
     x, y, known = race.x[race.tested], race.y[race.tested], cases[race.tested]
     trend, process = _try_candidates(race)
     smooth = min(race.trials, key=race.error)
