@@ -94,7 +94,8 @@ def build(
 ) -> tuple[Domain, Validation]:
     """Fit the targets, and find where the rows `x` can vouch for the fits."""
     checks = [c for c in resolve(checks, columns, list(targets)) if c.input is not None]
-    table, domain = Table(columns, x, groups, seed), Domain.fit(columns, x)
+    table = Table(columns, x, groups, seed)
+    domain = Domain.fit(columns, table.x, table.cases.labels)
     if len(failed):
         both, outcomes = (
             np.vstack([x, failed]),

@@ -23,6 +23,7 @@ from nnmech.surrogate.domain.crossing import Crossing
 from nnmech.surrogate.domain.failures import Failures
 from nnmech.surrogate.domain.holes import Hole
 from nnmech.surrogate.domain.ranges import Domain
+from nnmech.surrogate.domain.voids import Void
 from nnmech.surrogate.fitted import Fitted
 from nnmech.surrogate.models.committee import Committee
 from nnmech.surrogate.models.features import Features, Logarithms
@@ -33,7 +34,7 @@ from nnmech.surrogate.models.process import Kernel, Process
 from nnmech.surrogate.models.scale import Scale
 from nnmech.surrogate.models.trees import BoostedTrees
 
-VERSION = 2
+VERSION = 3
 KEY = "nnmech-surrogate"
 
 
@@ -63,6 +64,8 @@ _PARTS: dict[str, Any] = {
     "RareCategory": RareCategory,
     "Crossing": Crossing,
     "Failures": Failures,
+    # Since version 3.
+    "Void": Void,
 }
 _KINDS = {part: kind for kind, part in _PARTS.items()}
 #: The fields that have another name in the file.
@@ -111,7 +114,9 @@ def _checksum(description: Any, arrays: dict[str, Any]) -> str:
 def _flatten(value: Any, arrays: dict[str, Any]) -> Any:
     """`value` as JSON, with its arrays moved into `arrays`."""
     if isinstance(value, np.ndarray):
-        arrays[name := str(len(arrays))] = np.ascontiguousarray(value)
+        # Equal parts get equal descriptions, and so are one part when they are read.
+        name = _checksum(None, {"": value})[:24]
+        arrays[name] = np.ascontiguousarray(value)
         return {"type": "array", "name": name}
     if isinstance(value, tuple):
         return [_flatten(item, arrays) for item in value]
@@ -132,12 +137,19 @@ def _flatten(value: Any, arrays: dict[str, Any]) -> Any:
     return value
 
 
-def _build(value: Any, arrays: dict[str, Any]) -> Any:
+def _build(value: Any, built: dict[str, Any]) -> Any:
+    """`built` has the arrays by name, and gains each part under its description."""
     if isinstance(value, list):
-        return tuple(_build(item, arrays) for item in value)
+        return tuple(_build(item, built) for item in value)
     if not isinstance(value, dict):
         return value
-    parts: dict[str, Any] = {key: _build(item, arrays) for key, item in value.items()}
+    if (description := repr(value)) not in built:
+        parts = {key: _build(item, built) for key, item in value.items()}
+        built[description] = _part(parts, built)
+    return built[description]
+
+
+def _part(parts: dict[str, Any], arrays: dict[str, Any]) -> Any:
     kind = parts.pop("type")
     if kind == "array":
         return arrays[parts["name"]]

@@ -20,14 +20,16 @@ from nnmech.surrogate.domain.combinations import (
 from nnmech.surrogate.domain.crossing import Crossing
 from nnmech.surrogate.domain.failures import Failures
 from nnmech.surrogate.domain.holes import Hole
+from nnmech.surrogate.domain.voids import Void
 from nnmech.surrogate.models.features import Logarithms
-from nnmech.surrogate.splits import among
+from nnmech.surrogate.splits import Labels, among
 from nnmech.tables.names import quoted
 
 #: With no more values than this, each used again and again, a range gets no margin.
 FEW_VALUES = 15
 
-Rule = Hole | RareCategory | Failures | Crossing | Gap | Collinearity | Neighbourhood
+Combination = Gap | Collinearity | Void | Neighbourhood
+Rule = Hole | RareCategory | Failures | Crossing | Combination
 
 
 class OutsideDomainError(ValueError):
@@ -50,13 +52,15 @@ class Domain:
     failures: Failures | None = None
     crossings: tuple[Crossing, ...] = ()
     own: Array | None = None  #: The training rows that some rule would refuse.
+    voids: tuple[Void, ...] = ()
 
     @classmethod
-    def fit(cls, columns: Sequence[Column], x: Array) -> Self:
+    def fit(cls, columns: Sequence[Column], x: Array, cases: Labels) -> Self:
+        """Of shuffled rows. Some of the first, or all, have the labels `cases`."""
         categories = np.array([len(column.categories) for column in columns])
         logarithms = Logarithms.where_crowded(x, categories)
         seen = np.array([x.min(axis=0), x.max(axis=0)])
-        x = np.unique(x, axis=0)
+        every, x = _unit(x, logarithms, seen), np.unique(x, axis=0)
         draws, levels = np.transpose([_sampling(values) for values in x.T])
         levels = (levels > 0) | (categories > 0)
         draws[levels] = len(x)
@@ -89,6 +93,9 @@ class Domain:
             Neighbourhood.fit(unit, categories, draws, levels),
             tuple(holes),
             RareCategory.find(x, categories),
+            voids=Void.find(
+                every, (categories == 0) & (seen[0] < seen[1]), levels, cases
+            ),
         )
 
     def with_codes(self, x: Array, inputs: Iterable[int]) -> Self:
@@ -123,7 +130,7 @@ class Domain:
 
     def linked(self) -> list[list[str]]:
         """The sets of inputs that did not vary independently of each other."""
-        rules: list[Gap | Collinearity] = [*self.gaps, *self.collinearities]
+        rules: list[Combination] = [*self.gaps, *self.collinearities, *self.voids]
         sets = dict.fromkeys(rule.inputs for rule in rules)
         return [[self.columns[j].name for j in inputs] for inputs in sets]
 
@@ -169,6 +176,7 @@ class Domain:
             *first,
             *self.gaps,
             *self.collinearities,
+            *self.voids,
             self.neighbourhood,
             *self.crossings,
         ]
@@ -202,7 +210,7 @@ class Domain:
             within = np.clip(x[rows], *self.limits)
             unit = _unit(within, self.logarithms, self.seen)
             for number, rule in enumerate(self._rules(), start=x.shape[1]):
-                scaled = isinstance(rule, Gap | Neighbourhood)
+                scaled = isinstance(rule, Gap | Void | Neighbourhood)
                 found[rule.refuses(unit if scaled else within) & (found < 0)] = number
             objections[rows] = found
         if self.own is not None and len(self.own):
