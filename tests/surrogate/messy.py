@@ -4,6 +4,10 @@ Every function takes a generator. It gives a table whose target is ``s``, and qu
 of one natural kind with their true values in ``s``.
 """
 
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import numpy as np
 import pandas as pd
 
@@ -219,6 +223,48 @@ def contact(random):
     return fresh(random, force, rows=150), questions[questions.s > 0]
 
 
+def without(random, depth, rows, extra=()):
+    """Runs were left out where `depth` is positive, as the part behaves otherwise."""
+    table = beams(random, size := rows + 3000)
+    table = table.assign(**{name: random.uniform(20, 80, size) for name in extra})
+    inside = depth((table - table.min()) / (table.max() - table.min()))
+    gain = (1 + 2 * inside.clip(0)) * scatter(random, size, 0.01)
+    table["s"] = combined(table) * gain
+    return table[inside <= 0][:rows], table[inside > 0]
+
+
+def missing_ball(random):
+    """It takes three of the four inputs to see it."""
+    return without(random, lambda u: 0.34 - radius(u[["F", "L", "h"]]), 300)
+
+
+def missing_ball_of_six(random):
+    return without(random, lambda u: 0.58 - radius(u), 400, "Tr")
+
+
+def radius(unit):
+    return ((unit - 0.5) ** 2).sum(axis=1) ** 0.5
+
+
+def missing_corner(random):
+    """No beam is at once heavily loaded, long and narrow."""
+    return without(
+        random, lambda u: u.eval("b = 1 - b")[list("FLb")].min(axis=1) - 0.45, 300, "Tr"
+    )
+
+
+def beyond_a_limit(random):
+    """Five of the six inputs take part in the limit."""
+    return without(random, lambda u: (u.F + u.L - u.b - u.h + u.r - 1.1) / 3, 300, "Tr")
+
+
+def curved_surface(random):
+    """The height followed a rule of the other inputs, and is asked for freely."""
+    table = beams(random, 200)
+    table["h"] = 20 + 4 * np.sin(table.F / 60 + table.L / 90) * np.cos(table.b / 4 - 3)
+    return table.assign(s=combined), fresh(random, combined)
+
+
 KINDS = [
     designs_at_loads,
     specimens,
@@ -244,14 +290,21 @@ KINDS = [
     top_tenth_noisy,
     fatigue_life,
     contact,
+    missing_ball,
+    missing_ball_of_six,
+    missing_corner,
+    beyond_a_limit,
+    curved_surface,
 ]
 
 
-def ask(kind, seed, folder):
+@cache
+def ask(kind, seed=100):
     """The default fit, its answers, and which of them are `ok` but wrong."""
     table, questions = kind(np.random.default_rng(seed))
-    table.to_csv(path := folder / "table.csv", index=False)
-    study = fit_table(path, ["s"], list(table.drop(columns="s")), skip_failed=True)
+    with TemporaryDirectory() as folder:
+        table.to_csv(path := Path(folder, "table.csv"), index=False)
+        study = fit_table(path, ["s"], list(table.drop(columns="s")), skip_failed=True)
     answers = study.model.predict_table(questions).assign(truth=questions.s)
     inside = answers.truth.between(answers.s_low, answers.s_high)
     return study, answers, (answers.domain == "ok") & ~inside

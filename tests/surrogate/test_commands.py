@@ -17,6 +17,8 @@ from nnmech.cli.overwriting import save_together
 from nnmech.surrogate import Surrogate, fit_table
 from tests.surrogate.beams import INPUTS, beams, formula, rmse
 
+pytestmark = pytest.mark.usefixtures("_brief_training")
+
 FIT = "fit table.csv --target stress_MPa --out beam.nnm"
 NAMED = f"{FIT} --input {' --input '.join(INPUTS)}"
 

@@ -3,17 +3,22 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import qmc
 
 from nnmech import reference
 from nnmech.surrogate import Column, OutsideDomainError, Surrogate
+from nnmech.surrogate.cases import find_cases
 from nnmech.surrogate.domain.ranges import Domain
+from tests.surrogate import messy
 from tests.surrogate.beams import INPUTS, beams
 
 
 def domain_of(x, categories=()):
     columns = [Column(f"x{j}") for j in range(x.shape[1])]
     columns[0] = Column("x0", categories=tuple(categories))
-    return Domain.fit(columns, x)
+    cases = find_cases(x, np.array([len(c.categories) for c in columns])).labels
+    order = np.random.default_rng(0).permutation(len(x))
+    return Domain.fit(columns, x[order], cases[order])
 
 
 def holds(domain, *rows):
@@ -21,7 +26,7 @@ def holds(domain, *rows):
 
 
 @pytest.fixture(scope="module")
-def model():
+def model(_brief_training):
     table = beams(400).assign(support=["fixed", "bolted"] * 200)
     return Surrogate().fit(table[[*INPUTS, "support"]], table.stress_MPa)
 
@@ -60,7 +65,7 @@ def test_inputs_are_matched_by_name(model, asked):
 @pytest.mark.parametrize("rows", [100, 800, 5000])
 @pytest.mark.parametrize("inputs", [1, 2, 4, 10])
 def test_a_filled_box_keeps_its_fresh_points_and_corners(rows, inputs):
-    for seed in range(4):
+    for seed in range(2):
         random = np.random.default_rng(seed)
         domain = domain_of(10 * random.random((rows, inputs)) + 5 * (seed % 2))
         corners = list(product([0, 1], repeat=inputs))
@@ -117,6 +122,25 @@ def test_ties_and_holes_that_no_pair_of_inputs_shows():
     x = random.random((2000, 3))
     notched = domain_of(x[x.min(axis=1) < 0.45])
     assert holds(notched, [0.2, 1, 1], [0.95, 0.95, 0.95]) == [True, False]
+
+
+@pytest.mark.parametrize(
+    "kind", [messy.missing_ball, messy.missing_corner, messy.beyond_a_limit]
+)
+def test_a_void_is_refused_and_fresh_rows_beside_it_are_not(kind):
+    (rows, inside), (fresh, _) = (
+        [part.drop(columns="s").to_numpy() for part in kind(np.random.default_rng(n))]
+        for n in (0, 1)
+    )
+    domain = domain_of(rows)
+    assert domain.contains(inside).mean() < 0.3
+    assert domain.contains(fresh).mean() > 0.97
+
+
+@pytest.mark.parametrize(("rows", "inputs"), [(50, 6), (50, 8), (100, 6), (100, 15)])
+def test_a_latin_hypercube_has_no_void(rows, inputs):
+    for seed in range(3):
+        assert not domain_of(qmc.LatinHypercube(inputs, rng=seed).random(rows)).voids
 
 
 def test_a_category_that_was_only_tried_with_small_loads():

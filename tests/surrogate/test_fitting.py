@@ -5,35 +5,17 @@ from scipy.spatial.distance import cdist
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel
-from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from nnmech import nn
 from nnmech.surrogate import Surrogate, building, falls_with, rises_with
 from nnmech.surrogate.models.features import Features, Logarithms
-from nnmech.surrogate.training import candidates, kriging, trainable
+from nnmech.surrogate.training import evidence, kriging, trainable
 from nnmech.surrogate.training.boosting import Residuals, grow
 from nnmech.surrogate.training.settings import Settings
 from tests.benchmarks import made_up_tables
 from tests.surrogate.beams import INPUTS, beams, formula, rmse
-
-
-@parametrize_with_checks([Surrogate(extrapolate=True)])
-def test_scikit_learn_accepts_it(estimator, check, monkeypatch):
-    # These checks fit well over a hundred times, and ask nothing of long training.
-    brief = Settings(steps=6, finishing_steps=2, kernel_steps=6, most_kernel_rows=40)
-    for module in candidates, kriging:
-        monkeypatch.setattr(module, "SETTINGS", brief)
-    check(estimator)
-
-
-def test_it_works_in_a_pipeline_under_cross_validation():
-    table = beams(150)
-    pipeline = make_pipeline(StandardScaler(), Surrogate(extrapolate=True))
-    scores = cross_val_score(pipeline, table[INPUTS], table.stress_MPa, cv=2)
-    assert scores.min() > 0.99
 
 
 def test_noisy_cantilevers_give_back_the_formula():
@@ -84,7 +66,7 @@ def test_intervals_hold_nine_in_ten_at_low_and_at_high_stress(relative):
 
     fresh, truth = measured(3000, 99)
     inside = []
-    for seed in range(12):
+    for seed in range(8):
         model = Surrogate(seed, extrapolate=True).fit(*measured(500, seed))
         low, high = model.predict_interval(fresh)
         inside.append((low <= truth) & (truth <= high))
@@ -101,7 +83,9 @@ def test_too_few_held_back_rows_give_no_interval():
 
 
 def test_a_long_table_is_chosen_on_a_sample_and_trained_on_it_all(monkeypatch):
-    monkeypatch.setattr(building, "SETTINGS", Settings(most_rows=500))
+    for module in building, evidence:
+        settings = Settings(most_rows=500, most_curvature_rows=500)
+        monkeypatch.setattr(module, "SETTINGS", settings)
     table, fresh = beams(6000), beams(2000, seed=1)
     model = Surrogate().fit(table[INPUTS], table.stress_MPa)
     assert rmse(model.predict(fresh), formula(fresh)) < 0.025

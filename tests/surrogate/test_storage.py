@@ -13,10 +13,10 @@ VERSION_1 = Path(__file__).with_name("version-1.nnm")
 
 
 def test_a_model_reloads_to_identical_results(tmp_path):
-    x = np.random.default_rng(0).random((400, 4))
-    y = np.floor(12 * x[:, 0]) % 2 + (x[:, 1] > 0.5)
+    x = np.random.default_rng(0).random((200, 4))
+    y = np.floor(6 * x[:, 0]) % 2 + (x[:, 1] > 0.5)
     x = pd.DataFrame(x, columns=["a_mm", "b [kN]", "c", "d"])
-    x = x.assign(twin=x.c, kind=["p", "q"] * 200)
+    x = x.assign(twin=x.c, kind=["p", "q"] * 100)
     model = Surrogate().fit(x, pd.DataFrame({"y (MPa)": y}))
     assert "look-up tables" in model.describe()
     model.save(tmp_path / "model")
@@ -27,9 +27,10 @@ def test_a_model_reloads_to_identical_results(tmp_path):
     assert (loaded.inputs_, loaded.targets_[0].unit) == (model.inputs_, "MPa")
 
 
-def test_a_version_1_file_still_gives_its_answers():
-    expected = pd.read_csv(VERSION_1.with_suffix(".csv"))
-    results = Surrogate.load(VERSION_1).predict_table(expected)
+@pytest.mark.parametrize("path", [VERSION_1, VERSION_1.with_stem("version-2")])
+def test_an_older_file_still_gives_its_answers(path):
+    expected = pd.read_csv(path.with_suffix(".csv"))
+    results = Surrogate.load(path).predict_table(expected)
     pd.testing.assert_frame_equal(results, expected, rtol=1e-9, check_dtype=False)
 
 
@@ -42,10 +43,16 @@ def test_a_version_1_file_that_is_saved_again_gives_the_same_answers(tmp_path):
 
 @pytest.mark.parametrize(
     "kind",
-    [messy.specimens, messy.failed_region, messy.material_codes, messy.top_tenth],
+    [
+        messy.specimens,
+        messy.failed_region,
+        messy.material_codes,
+        messy.top_tenth,
+        messy.missing_ball,
+    ],
 )
 def test_every_part_of_a_model_is_saved(kind, tmp_path):
-    study, answers, _ = messy.ask(kind, 0, tmp_path)
+    study, answers, _ = messy.ask(kind)
     study.model.save(tmp_path / "model")
     asked = pd.concat([answers, study.training], ignore_index=True)
     loaded = Surrogate.load(tmp_path / "model").predict_table(asked)
@@ -68,9 +75,9 @@ def test_damage_anywhere_is_noticed(tmp_path):
 def test_a_newer_file_says_so(tmp_path, monkeypatch):
     model = Surrogate.load(VERSION_1)
     with monkeypatch.context() as future:
-        future.setattr(storage, "VERSION", 3)
+        future.setattr(storage, "VERSION", 4)
         model.save(tmp_path / "model")
-    with pytest.raises(ValueError, match=r"version 3, which is newer.*upgrade"):
+    with pytest.raises(ValueError, match=r"version 4, which is newer.*upgrade"):
         Surrogate.load(tmp_path / "model")
 
 

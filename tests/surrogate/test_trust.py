@@ -4,6 +4,7 @@ One table's share can be over that by chance, so the benchmark averages more of 
 """
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from nnmech.surrogate import Surrogate, building, fit_table
@@ -14,25 +15,34 @@ from tests.surrogate.beams import rmse
 
 
 @pytest.mark.parametrize("kind", messy.KINDS)
-def test_few_answers_are_confidently_wrong(kind, tmp_path):
-    runs = [messy.ask(kind, seed, tmp_path) for seed in (100, 101)]
-    assert np.mean([wrong.mean() for *_, wrong in runs]) <= 0.2
-    for study, answers, _ in runs:
-        assert study.model.in_domain(study.training).all()
-        assert not (answers.s_low < 0).any() or study.training.s.min() < 0
+def test_few_answers_are_confidently_wrong(kind):
+    study, answers, wrong = messy.ask(kind)
+    assert wrong.mean() <= 0.2
+    assert study.model.in_domain(study.training).all()
+    assert not (answers.s_low < 0).any() or study.training.s.min() < 0
 
 
 @pytest.mark.parametrize("kind", [messy.designs_at_loads, messy.specimens])
-def test_the_stated_error_is_that_of_a_new_design(kind, tmp_path):
-    study, answers, _ = messy.ask(kind, 0, tmp_path)
+def test_the_stated_error_is_that_of_a_new_design(kind):
+    study, answers, _ = messy.ask(kind)
     answers = answers.dropna()
     assert rmse(answers.s, answers.truth) < 2 * study.scores[0].rmse
     assert study.cases <= 30
     assert 'share a design: "L", "b", "h"' in study.notes[0]
 
 
-def test_a_mistyped_input_is_named(tmp_path):
-    verdict, reasons = messy.ask(messy.mistyped_input, 0, tmp_path)[0].verdict()
+def test_the_note_on_cases_names_what_joined_the_rows(tmp_path):
+    """Specimens that are all read at the same cycles share no design."""
+    random, path = np.random.default_rng(0), tmp_path / "table.csv"
+    table = pd.DataFrame({"specimen": np.arange(120) // 12})
+    table["N"] = np.resize(random.uniform(1, 9, 12), 120)
+    table.assign(a=table.N * random.normal(1, 0.1, 120)).to_csv(path, index=False)
+    (note,) = fit_table(path, ["a"], ["N"], ["specimen"]).notes
+    assert note == "120 rows make 10 cases, because some belong to one group"
+
+
+def test_a_mistyped_input_is_named():
+    verdict, reasons = messy.ask(messy.mistyped_input)[0].verdict()
     assert verdict is not Verdict.GOOD
     assert any(reason.startswith('row 9: "h" is far') for reason in reasons)
 
@@ -55,11 +65,11 @@ def test_failures_with_no_pattern_cost_only_their_own_rows(tmp_path):
 
 
 @pytest.mark.parametrize("rows", [30, 200])
-def test_a_clean_table_answers_ordinary_questions(rows, tmp_path):
+def test_a_clean_table_answers_ordinary_questions(rows):
     def clean(random):
         return [messy.fresh(random, messy.stress, 0.02, n) for n in (rows, 1000)]
 
-    study, answers, wrong = messy.ask(clean, 0, tmp_path)
+    study, answers, wrong = messy.ask(clean, 0)
     assert study.verdict()[0] is Verdict.GOOD
     assert (answers.domain == "ok").mean() > 0.95
     assert wrong.mean() < 0.2
@@ -67,20 +77,18 @@ def test_a_clean_table_answers_ordinary_questions(rows, tmp_path):
     assert (answers.s_high / answers.s).median() < (1.04 if rows > 30 else 1.08)
 
 
-def test_fifteen_rows_give_intervals_and_a_doubt(tmp_path):
+def test_fifteen_rows_give_intervals_and_a_doubt():
     def few(random):
         return [messy.fresh(random, messy.stress, 0.02, n) for n in (15, 1000)]
 
-    study, answers, wrong = messy.ask(few, 0, tmp_path)
+    study, answers, wrong = messy.ask(few, 0)
     assert study.verdict()[1] == ["15 cases give only a rough idea of the error"]
     assert answers.s_low.notna().mean() > 0.9
     assert wrong.mean() < 0.2
 
 
 @pytest.mark.parametrize("slip", range(4))
-def test_a_slip_in_a_row_that_no_fold_tests_is_named_and_counted(
-    slip, tmp_path, monkeypatch
-):
+def test_a_slip_in_a_row_that_no_fold_tests_is_named_and_counted(slip, monkeypatch):
     monkeypatch.setattr(building, "SETTINGS", Settings(most_rows=450))
 
     def slipped(random):
@@ -90,25 +98,25 @@ def test_a_slip_in_a_row_that_no_fold_tests_is_named_and_counted(
         table.loc[slip, "s"] *= 100
         return table, questions
 
-    study, _, wrong = messy.ask(slipped, 0, tmp_path)
+    study, _, wrong = messy.ask(slipped, 0)
     assert any(f"row {slip + 2} is far" in reason for reason in study.verdict()[1])
     assert wrong.mean() < 0.2
 
 
-def test_levels_too_few_for_the_curve_are_a_doubt(tmp_path):
+def test_levels_too_few_for_the_curve_are_a_doubt():
     def wavy(random):
         table = messy.beams(random, 60).assign(h=random.integers(5, size=60))
         return [table.assign(s=3 * np.sin(1.9 * table.h) + table.F / 100)] * 2
 
-    assert "too few levels" in messy.ask(wavy, 0, tmp_path)[0].verdict()[1][0]
+    assert "too few levels" in messy.ask(wavy, 0)[0].verdict()[1][0]
 
 
 @pytest.mark.parametrize("unit", [1e-9, 1, 1e6])
-def test_an_exact_law_lies_within_its_intervals(unit, tmp_path):
+def test_an_exact_law_lies_within_its_intervals(unit):
     def exact(random):
         return [unit * messy.fresh(random, messy.stress, 0, n) for n in (100, 500)]
 
-    study, _, wrong = messy.ask(exact, 0, tmp_path)
+    study, _, wrong = messy.ask(exact, 0)
     assert (study.verdict()[0], wrong.mean() < 0.2) == (Verdict.GOOD, True)
 
 

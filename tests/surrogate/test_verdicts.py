@@ -21,7 +21,7 @@ LIVES = np.geomspace(1e3, 1e8, ROWS)
 
 
 @pytest.fixture(scope="module")
-def study(tmp_path_factory):
+def study(tmp_path_factory, _brief_training):
     """Press fits, whose diameters differ only in the fifth digit."""
     random, path = np.random.default_rng(0), tmp_path_factory.mktemp("fit") / "fits.csv"
     table = pd.DataFrame({"steel": STEELS * 16, "T_K": [273.15, 373.15] * 200})
@@ -123,15 +123,15 @@ def test_printed_limits_are_accepted_and_span_the_table(study):
             assert study.model.in_domain(study.training.assign(**{name: end})).any()
 
 
-@pytest.mark.parametrize(("media", "width"), [("screen", 340), ("print", 673)])
-def test_nothing_is_cut_off_on_a_phone_or_on_a4(study, tab, media, width):  # noqa: F811
-    tab.set_viewport_size({"width": width, "height": 700})
-    tab.emulate_media(media=media)
+def test_nothing_is_cut_off_on_a_phone_or_on_a4(study, tab):  # noqa: F811
     tab.set_content(render(study))
-    assert tab.locator("h2").first.inner_text().startswith("Do not rely on it")
-    assert tab.evaluate("document.documentElement.scrollWidth") == width
-    shown = tab.locator("dl").first.inner_text()
-    assert all(text in shown for text in [*STEELS, study.ranges()[BORE]])
+    for media, width in ("screen", 340), ("print", 673):
+        tab.set_viewport_size({"width": width, "height": 700})
+        tab.emulate_media(media=media)
+        assert tab.locator("h2").first.inner_text().startswith("Do not rely on it")
+        assert tab.evaluate("document.documentElement.scrollWidth") == width
+        shown = tab.locator("dl").first.inner_text()
+        assert all(text in shown for text in [*STEELS, study.ranges()[BORE]])
 
 
 def test_the_inputs_of_a_life_are_ranked_by_factors(tmp_path):

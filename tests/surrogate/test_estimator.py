@@ -1,0 +1,24 @@
+"""The surrogate among scikit-learn's tools."""
+
+import pytest
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from nnmech.surrogate import Surrogate
+from tests.surrogate.beams import INPUTS, beams
+
+pytestmark = pytest.mark.usefixtures("_brief_training")
+
+
+@parametrize_with_checks([Surrogate(extrapolate=True)])
+def test_scikit_learn_accepts_it(estimator, check):
+    check(estimator)
+
+
+def test_it_works_in_a_pipeline_under_cross_validation():
+    table = beams(150)
+    pipeline = make_pipeline(StandardScaler(), Surrogate(extrapolate=True))
+    scores = cross_val_score(pipeline, table[INPUTS], table.stress_MPa, cv=2)
+    assert scores.min() > 0.99
