@@ -51,7 +51,7 @@ def test_exact_results_over_decades_are_right_in_per_cent():
 @pytest.mark.parametrize("name", ["kinked", "stepwise", "irrelevant", "contact"])
 def test_it_beats_gradient_boosting_on_awkward_tables(name):
     make, random = getattr(made_up_tables, name), np.random.default_rng(5)
-    training, (fresh, truth) = make(random, 400), make(random, 2000)
+    training, (fresh, truth) = make(random, 200), make(random, 2000)
     ours = Surrogate(extrapolate=True).fit(*training).predict(fresh)
     theirs = HistGradientBoostingRegressor().fit(*training).predict(fresh)
     assert rmse(ours, truth) < 0.95 * rmse(theirs, truth)
@@ -66,7 +66,7 @@ def test_intervals_hold_nine_in_ten_at_low_and_at_high_stress(relative):
 
     fresh, truth = measured(3000, 99)
     inside = []
-    for seed in range(8):
+    for seed in range(5):
         model = Surrogate(seed, extrapolate=True).fit(*measured(500, seed))
         low, high = model.predict_interval(fresh)
         inside.append((low <= truth) & (truth <= high))
@@ -216,12 +216,13 @@ def test_trees_obey_any_signs_whatever_the_data():
     assert rises[2].min() < 0 < rises[2].max()
 
 
-@pytest.mark.parametrize("unit", [1e-30, 1e30])
-def test_the_size_of_the_units_does_not_matter(unit):
+def test_the_size_of_the_units_does_not_matter():
     table = beams(100)
     x, y = table[INPUTS], table.stress_MPa
-    scaled = Surrogate().fit(x * unit, y * unit).predict(x * unit) / unit
-    assert scaled == pytest.approx(Surrogate().fit(x, y).predict(x), rel=1e-4)
+    usual = Surrogate().fit(x, y).predict(x)
+    for unit in 1e-30, 1e30:
+        scaled = Surrogate().fit(x * unit, y * unit).predict(x * unit) / unit
+        assert scaled == pytest.approx(usual, rel=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ def study(tmp_path_factory, _brief_training):
     table["gap"] = random.uniform(-3e-7, -1e-7, ROWS)
     table["nu"] = 1 / 3
     inputs = list(table)
-    table["p_MPa"] = 800 * (100.06 - table[BORE]) + 0.1 * WOBBLE
+    table["p_MPa"] = 2e4 * (100.06 - table[BORE]) ** 2 + 0.1 * WOBBLE
     table["F_N"] = 2900 * table.p_MPa
     table.to_csv(path, index=False)
     checks = [rises_with(BORE, "F_N")]
