@@ -4,6 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from nnmech.tables.summaries import find_summary
+from tests.tables import made_up
+
 
 def cases(rows=30, seed=0):
     values = np.random.default_rng(seed).uniform(
@@ -26,11 +29,11 @@ def test_a_summary_is_known_by_its_values(read, statistic, digits, label):
     assert len(read(table.to_csv(), all_rows=True)) == 31
 
 
-def test_results_that_are_proportional_to_the_load_agree_only_once(read):
+def test_results_that_are_proportional_to_the_load_agree_only_once():
     for seed in range(60):
         loads = np.random.default_rng(seed).integers(100, 1000, 100)
         table = pd.DataFrame({"F": loads, "s": 0.207 * loads, "w": 0.0531 * loads})
-        assert len(read(table.round(1).to_csv(index=False))) == 100
+        assert find_summary(table.round(1).to_numpy(), []) is None
 
 
 def test_wherever_it_stands_and_with_or_without_a_label(read):
@@ -72,6 +75,31 @@ def test_the_summaries_of_groups_at_the_end(read, statistic, kinds, label):
         read(pd.concat([table, block]).to_csv())
 
 
+@pytest.mark.parametrize("statistic", made_up.STATISTICS)
+@pytest.mark.parametrize("on_top", [False, True])
+def test_a_formula_under_each_column_needs_no_label(read, statistic, on_top):
+    table = cases()
+    table.loc["x"] = made_up.STATISTICS[statistic](table.to_numpy(), axis=0).round(3)
+    with pytest.raises(
+        ValueError, match=f"row {32 - 30 * on_top} holds the {statistic}"
+    ):
+        read(table[:: -1 if on_top else 1].to_csv(index=False))
+
+
+@pytest.mark.parametrize("design", made_up.DESIGNS)
+def test_corners_and_centres_of_designs_are_cases(design):
+    assert not any(find_summary(made_up.cases(design, s), []) for s in range(8))
+
+
+def test_a_linear_result_at_the_centre_is_no_mean():
+    inputs = made_up.latin_hypercube(np.random.default_rng(1), 3) * 7.3 + 2
+    inputs[-1] = inputs[:-1].mean(axis=0)
+    linear, curved = inputs @ [1.2345, -2.1, 0.77], inputs.prod(axis=1)
+    curved[-1] = curved[:-1].mean()
+    assert find_summary(np.c_[inputs, linear], []) is None
+    assert find_summary(np.c_[inputs, curved], []) == (len(inputs) - 1, "mean")
+
+
 def test_a_case_may_be_called_total(read):
     assert len(read(cases().rename({"r29": "Total"}).to_csv())) == 30
 
@@ -92,8 +120,8 @@ def test_the_regular_rows_of_a_design_are_cases(read, rows):
     assert len(read(table.to_csv(index=False))) == len(rows)
 
 
-def test_random_cases_are_never_summaries(read):
+def test_random_cases_are_never_summaries():
     for seed in range(150):
         table = (cases(3 + seed % 25, seed) / [500, 2, 100]).round(seed % 2)
-        table = table.rename({table.index[-1]: "last"})
-        assert len(read(table.to_csv())) == len(table)
+        labels = np.array([*table.index[:-1], "last"])
+        assert find_summary(table.to_numpy(), [labels]) is None
