@@ -116,7 +116,16 @@ class CrossValidation:
 
         def choose(rows: Mask) -> list[KernelChoice]:
             x, y = self.x[rows & fresh], self.y[rows & fresh]
-            return [choose_kernel(*form, x, y, self.random) for form in forms]
+            last = rows.all() and len(rows) > SETTINGS.few_rows
+            starts = SETTINGS.finishing_starts if last else 1
+            tries = (
+                [
+                    choose_kernel(*form, x, y, self.random)
+                    for _ in range(starts if form[2] else 1)
+                ]
+                for form in forms
+            )
+            return [min(some, key=lambda choice: choice.cost) for some in tries]
 
         # Kernels that were chosen on rows that no fold tests can serve every fold.
         spare = ~self.tested

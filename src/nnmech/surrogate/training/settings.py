@@ -66,6 +66,9 @@ class Settings:
     kernel_steps: int = 120
     #: How many weighted sums of the features each process in logarithms learns.
     learned_directions: tuple[int, ...] = (0, 2)
+    #: Where those sums end up depends on their random start. Beyond `few_rows`, the
+    #: finished process takes the best of so many.
+    finishing_starts: int = 3
     direction_cost: float = 1.5  #: Added to the cost for each of their weights.
     temperature: float = 1.5  #: Divides the costs, so that close rivals share.
     roughness: Prior = Prior(-1.5, 1.2, 3)
