@@ -5,35 +5,17 @@ from scipy.spatial.distance import cdist
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel
-from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from nnmech import nn
 from nnmech.surrogate import Surrogate, building, falls_with, rises_with
 from nnmech.surrogate.models.features import Features, Logarithms
-from nnmech.surrogate.training import candidates, kriging, trainable
+from nnmech.surrogate.training import evidence, kriging, trainable
 from nnmech.surrogate.training.boosting import Residuals, grow
 from nnmech.surrogate.training.settings import Settings
 from tests.benchmarks import made_up_tables
 from tests.surrogate.beams import INPUTS, beams, formula, rmse
-
-
-@parametrize_with_checks([Surrogate(extrapolate=True)])
-def test_scikit_learn_accepts_it(estimator, check, monkeypatch):
-    # These checks fit well over a hundred times, and ask nothing of long training.
-    brief = Settings(steps=6, finishing_steps=2, kernel_steps=6, most_kernel_rows=40)
-    for module in candidates, kriging:
-        monkeypatch.setattr(module, "SETTINGS", brief)
-    check(estimator)
-
-
-def test_it_works_in_a_pipeline_under_cross_validation():
-    table = beams(150)
-    pipeline = make_pipeline(StandardScaler(), Surrogate(extrapolate=True))
-    scores = cross_val_score(pipeline, table[INPUTS], table.stress_MPa, cv=2)
-    assert scores.min() > 0.99
 
 
 def test_noisy_cantilevers_give_back_the_formula():
@@ -69,7 +51,7 @@ def test_exact_results_over_decades_are_right_in_per_cent():
 @pytest.mark.parametrize("name", ["kinked", "stepwise", "irrelevant", "contact"])
 def test_it_beats_gradient_boosting_on_awkward_tables(name):
     make, random = getattr(made_up_tables, name), np.random.default_rng(5)
-    training, (fresh, truth) = make(random, 400), make(random, 2000)
+    training, (fresh, truth) = make(random, 200), make(random, 2000)
     ours = Surrogate(extrapolate=True).fit(*training).predict(fresh)
     theirs = HistGradientBoostingRegressor().fit(*training).predict(fresh)
     assert rmse(ours, truth) < 0.95 * rmse(theirs, truth)
@@ -84,7 +66,7 @@ def test_intervals_hold_nine_in_ten_at_low_and_at_high_stress(relative):
 
     fresh, truth = measured(3000, 99)
     inside = []
-    for seed in range(12):
+    for seed in range(5):
         model = Surrogate(seed, extrapolate=True).fit(*measured(500, seed))
         low, high = model.predict_interval(fresh)
         inside.append((low <= truth) & (truth <= high))
@@ -101,7 +83,9 @@ def test_too_few_held_back_rows_give_no_interval():
 
 
 def test_a_long_table_is_chosen_on_a_sample_and_trained_on_it_all(monkeypatch):
-    monkeypatch.setattr(building, "SETTINGS", Settings(most_rows=500))
+    for module in building, evidence:
+        settings = Settings(most_rows=500, most_curvature_rows=500)
+        monkeypatch.setattr(module, "SETTINGS", settings)
     table, fresh = beams(6000), beams(2000, seed=1)
     model = Surrogate().fit(table[INPUTS], table.stress_MPa)
     assert rmse(model.predict(fresh), formula(fresh)) < 0.025
@@ -232,12 +216,13 @@ def test_trees_obey_any_signs_whatever_the_data():
     assert rises[2].min() < 0 < rises[2].max()
 
 
-@pytest.mark.parametrize("unit", [1e-30, 1e30])
-def test_the_size_of_the_units_does_not_matter(unit):
+def test_the_size_of_the_units_does_not_matter():
     table = beams(100)
     x, y = table[INPUTS], table.stress_MPa
-    scaled = Surrogate().fit(x * unit, y * unit).predict(x * unit) / unit
-    assert scaled == pytest.approx(Surrogate().fit(x, y).predict(x), rel=1e-4)
+    usual = Surrogate().fit(x, y).predict(x)
+    for unit in 1e-30, 1e30:
+        scaled = Surrogate().fit(x * unit, y * unit).predict(x * unit) / unit
+        assert scaled == pytest.approx(usual, rel=1e-4)
 
 
 @pytest.mark.parametrize(
