@@ -148,7 +148,7 @@ class Softplus(Activation):
     """φ(z) = ln(1 + exp(z)), in (0, ∞)."""
 
     def __call__(self, z: Array) -> Array:
-        a: Array = np.logaddexp(0.0, z)
+        a: Array = np.maximum(z, 0.0) + np.log1p(np.exp(-np.abs(z)))
         return a
 
     def slope(self, z: Array, a: Array) -> Array:
