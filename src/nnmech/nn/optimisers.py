@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import inf, sqrt
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nnmech.nn.arrays import Array
 from nnmech.nn.objective import Objective
@@ -93,24 +94,25 @@ class LevenbergMarquardt(Optimiser):
         curvature, gradient = objective.normal_equations(inputs, targets)
         while self.damping < inf:
             parameters[:] = start + self.propose(curvature, gradient)
-            if self.accept(objective.value(inputs, targets) < before):
+            better = objective.value(inputs, targets) < before
+            self.adapt(better)
+            if better:
                 return True
             if (abs(parameters - start) <= 1e-12 * abs(start) + 1e-14).all():
                 break  # Even a step too short to matter does not help.
         parameters[:] = start
         return False
 
-    def propose(self, curvature: Array, gradient: Array) -> Array:
+    def propose(self, curvature: Array, gradient: Array) -> NDArray[np.floating]:
         """The change of the parameters at the present damping."""
         # Any less damping would drown in the rounding of the curvature.
         self.damping = max(self.damping, 1e-14 * curvature.max(), 1e-20)
         damped = curvature + self.damping * np.eye(len(gradient))
-        return np.linalg.solve(damped, -gradient).astype(float)
+        return np.linalg.solve(damped, -gradient)
 
-    def accept(self, better: bool) -> bool:
+    def adapt(self, better: bool) -> None:
         """Be bolder after a change that was `better`, and more careful if not."""
         self.damping = self.damping / 3 if better else self.damping * 4
-        return better
 
 
 def _require_positive(**settings: float) -> None:

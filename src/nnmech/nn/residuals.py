@@ -43,6 +43,8 @@ def fit_residuals(
         if np.abs(trial - theta).max() <= 1e-14 * np.abs(theta).max():
             break
         found, slopes = map(np.asarray, linearise(trial, *settings))
-        if optimiser.accept(rms(found) < rms(residuals) and np.isfinite(slopes).all()):
+        better = rms(found) < rms(residuals) and bool(np.isfinite(slopes).all())
+        optimiser.adapt(better)
+        if better:
             theta, residuals, jacobian = trial, found, slopes
     return theta
