@@ -19,6 +19,7 @@ from tests.discovery.handbook import (
     FORTY,
     FUNCTIONS,
     HELD_ASIDE,
+    MILD,
     PRACTICE,
     RECOVERED,
     UNSEEN,
@@ -47,6 +48,13 @@ def main():
     summarise("find_formula, sums of power products", results)
     few = [(law, *law.sample(seed=2, rows=40, level=0.02)) for law in FORTY]
     summarise("find_formula, 40 rows at 2% noise", [ours(*case) for case in few])
+    mild = [
+        ours(law, *law.sample(seed=seed, rows=40, level=0.01 * (1 + seed % 2)))
+        for law in MILD
+        for seed in range(5)
+    ]
+    summarise("find_formula, mild corrections in 40 rows", mild)
+    report("mild corrections: over 20% off where it answers", wrong(mild), at_most=1)
 
 
 def tables(laws, seed=0):

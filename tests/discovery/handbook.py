@@ -164,6 +164,23 @@ FORTY = [
     law("plate deflection", "0.1875*q*a**4*(1-n**2)/(E*t**3)", q=(1e3, 1e5), a=(0.1, 0.5), n=(0.1, 0.48), E=(7e10, 2e11), t=(3e-3, 1e-2)),
     law("spinning disc", "r*w**2*R**2*(3+n)/8", r=(2e3, 8e3), w=(100, 900), R=(0.1, 0.5), n=(0.1, 0.48)),
 ]
+
+_EDGE_CRACK = "s*sqrt(200*tan(0.015708*a))*(0.752+0.0202*a+0.37*(1-sin(0.015708*a))**3)/cos(0.015708*a)"
+#: Laws over ranges where they are nearly simpler ones, from which they part further out.
+MILD = [
+    law("edge crack", _EDGE_CRACK, s=(50, 200), a=(4, 20)),
+    law("short edge crack", _EDGE_CRACK, s=(50, 200), a=(2, 8)),
+    law("centre crack", "s*sqrt(a/cos(0.031416*a))", s=(50, 200), a=(4, 14)),
+    law("wide swing", "sqrt(L)/cos(t/2)**0.5", L=(0.2, 1), t=(0.1, 0.8)),
+    law("beam-column", "F/(1-P)", F=(1, 5), P=(0.05, 0.25)),
+    law("softening", "A*tanh(e)", A=(1, 5), e=(0.1, 0.5)),
+    law("hardening", "k*(x+0.1*x**3)", k=(1, 5), x=(0.2, 1)),
+    law("shear deflection", "F*(L**3+3*L)", F=(1, 5), L=(6, 20)),
+    law("gentle slope", "W*sin(a)", W=(1, 5), a=(0.1, 0.6)),
+    law("slow forcing", "F/(1-r**2)", F=(1, 5), r=(0.05, 0.3)),
+    law("viscous drag", "A*(v**2+0.6*v)", v=(5, 20), A=(1, 3)),
+    law("true strain", "u*log(1+x)", x=(0.2, 1), u=(1, 3)),
+]
 # fmt: on
 
 #: Every third law. None was run until the search was settled.

@@ -136,7 +136,8 @@ def test_signs_and_constants(law, low, high):
     X = uniform(low, high, 2, rows=150)
     formula = find_formula(X, noisy(law(*X.T)), ["a", "b"])
     truth = law(*(4 * X).T)
-    predicted = formula.predict(4 * X, extrapolate=bool(formula.ignored))
+    assert formula.support(1.5 * X).all()
+    predicted = formula.predict(4 * X, extrapolate=True)
     assert np.median(np.abs(predicted / truth - 1)) < 0.01
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from nnmech import measurements, reference
 from nnmech.discovery import find_formula
+from tests.discovery.handbook import MILD
 from tests.discovery.tables import exponents, noisy, uniform
 
 
@@ -97,7 +98,7 @@ def test_true_laws_are_not_taken_for_imitations():
 @pytest.mark.parametrize("side", [1, -1])
 def test_a_square_is_not_carried_to_a_sign_that_was_never_seen(side):
     X = side * uniform(1, 5, 2, rows=40)
-    drag = find_formula(X, noisy(X[:, 0] * X[:, 1] * np.abs(X[:, 1])), ["c", "v"])
+    drag = find_formula(X, X[:, 0] * X[:, 1] * np.abs(X[:, 1]), ["c", "v"])
     cases = side * np.array([[9, 9], [-9, 9], [9, -9]])
     assert drag.support(cases).tolist() == [True, True, False]
     with pytest.raises(ValueError, match=r"sign\(v\)"):
@@ -177,7 +178,7 @@ def test_a_correction_that_passes_for_an_exponent_limits_its_input():
     a, far = uniform(5, 15, rows=80, seed=1)[:, 0], np.linspace(0.1, 45, 200)
     formula = find_formula(a, noisy(centre_crack(a), 0.02), ["a"])
     assert exponents(formula) == [{"a": pytest.approx(0.55, abs=0.03)}]
-    assert "exponent of a may hide a correction" in str(formula)
+    assert "could hide a correction, so it holds only for\n#   a from" in str(formula)
     misses = np.abs(formula.predict(far, extrapolate=True) / centre_crack(far) - 1)
     assert misses[formula.support(far)].max() < 0.15 < 0.5 < misses.max()
     assert formula.support([4, 20]).all()
@@ -198,7 +199,56 @@ def test_an_ignored_input_is_not_ignored_far_outside_its_range():
     X = uniform([1, 280, -1, 7], [5, 320, 1, 7], 4, rows=100)
     formula = find_formula(X, noisy(X[:, 0] ** 2), ["L", "T", "z", "b"])
     assert formula.ignored == ("T", "z", "b")
-    assert formula.support([[50, 260, -2, 7], [0.1, 350, 2, 7]]).all()
+    assert formula.support([[10, 260, -2, 7], [0.5, 350, 2, 7]]).all()
     assert not formula.support([[3, 20, 0, 7], [3, 300, -30, 7], [3, 300, 0, 8]]).any()
     with pytest.raises(ValueError, match="T is known not to matter only from"):
         formula.predict([[3, 1200, 0, 7]])
+
+
+@pytest.mark.parametrize(
+    ("law", "form"),
+    [
+        (lambda a: np.sqrt(a / np.cos(np.pi * a / 60)), [{"a": 0.5}]),
+        (lambda a: a + 30 / a**3, [{"a": 1}]),
+    ],
+    ids=["above", "below"],
+)
+def test_a_correction_below_the_noise_limits_a_plain_exponent(law, form):
+    a, far = uniform(4, 5, rows=30)[:, 0] * 1.4, np.linspace(1, 28, 200)
+    formula = find_formula(a, noisy(law(a), 0.02), ["a"], max_terms=1)
+    assert exponents(formula) == form
+    misses = np.abs(formula.predict(far, extrapolate=True) / law(far) - 1)
+    assert misses[formula.support(far)].max() < 0.2 < 0.5 < misses.max()
+
+
+def test_a_line_through_an_edge_cracks_rows_stops_short_of_going_wrong():
+    law = MILD[0]
+    X = np.random.default_rng(0).uniform([[50], [4]], [[200], [20]], (2, 40)).T
+    formula, far = find_formula(X, noisy(law(X)), ["s", "a"]), law.far_outside()
+    assert exponents(formula) == [{"s": 1, "a": 1}, {"s": 1}]
+    misses = np.abs(formula.predict(far, extrapolate=True) / law(far) - 1)
+    assert misses[formula.support(far)].max() < 0.2 < 0.4 < misses.max()
+    assert formula.support(1.5 * X).all()
+    with pytest.raises(ValueError, match=r"correction.*unless a is from"):
+        formula.predict([[100, 60]])
+
+
+def test_a_hardening_below_the_noise_limits_an_input_of_either_sign():
+    x, far = uniform(-1, 1, rows=30)[:, 0], np.linspace(-20, 20, 200)
+    formula = find_formula(x, noisy(x + 0.015 * x**3, 0.02), ["x"])
+    assert exponents(formula) == [{"x": 1}]
+    assert 2 < np.abs(far[formula.support(far)]).max() < (0.2 / 0.015) ** 0.5
+
+
+def test_a_true_law_answers_for_beams_half_as_high_and_exact_rows_set_no_limit():
+    X, y = reference.sample(640)
+    assert find_formula(X, y, list("FLbh")).support(X * [1, 1, 1, 0.5]).all()
+    exact = find_formula(X, X[:, 0] * X[:, 1], list("FLbh"))
+    assert set(exact.limits.values()) == {(-np.inf, np.inf)}
+
+
+def test_the_gap_between_two_levels_is_answered_and_named():
+    X = np.array(list(product([1, 2, 4], [0.5, 2])) * 3, float)
+    formula = find_formula(X, noisy(X[:, 0] / X[:, 1]), ["F", "w"])
+    assert str(formula).endswith("no rows, for\n#   w between 0.5 and 2")
+    assert formula.support([[3, 1]])

@@ -103,13 +103,14 @@ class Dynamics(ABC):
         listed, labels = (own, other, links[own, other]), as_kinds(kinds, len(links))
 
         free = self.extrapolated()
-        anywhere, checked = (d._linked(listed, labels) for d in (free, self))
         first = first.swapaxes(0, 1)
+        anywhere = free._flat_rates(listed, labels, first.shape)
+        checked = self._linked(listed, labels)
 
         def rates(time: float, flat: Array) -> Array:
             if not np.isfinite(flat).all():
                 raise ArithmeticError(f"the motion blows up near time {time:g}")
-            return anywhere(flat.reshape(first.shape)).ravel()
+            return anywhere(flat)
 
         def check(time: float, flat: Array) -> float:
             """As an event it sees the steps taken, and not those only tried."""
@@ -133,6 +134,13 @@ class Dynamics(ABC):
             raise ArithmeticError("the motion blows up before the last time")
         states: Array = motion.y.reshape(*first.shape, -1)
         return states.transpose(1, 3, 0, 2)
+
+    def _flat_rates(
+        self, links: _Links, kinds: NDArray[np.str_], shape: tuple[int, ...]
+    ) -> Callable[[Array], Array]:
+        """:meth:`_linked` for states of this shape in one row. It need not refuse."""
+        rates = self._linked(links, kinds)
+        return lambda flat: rates(flat.reshape(shape)).ravel()
 
     def _linked(
         self, links: _Links, kinds: NDArray[np.str_]
@@ -291,6 +299,17 @@ class Law(Dynamics):
             )
             for pair in product(self.kinds, repeat=2)
         }
+
+    def _flat_rates(
+        self, links: _Links, kinds: NDArray[np.str_], shape: tuple[int, ...]
+    ) -> Callable[[Array], Array]:
+        if shape[:2] != (1, 1) or len(links[0]):
+            return super()._flat_rates(links, kinds, shape)
+        # One state's variables are scalars, many times quicker than arrays of one.
+        sums = self.between(kinds[0], kinds[0]).own
+        return lambda state: np.array(
+            [sum([t.constant * t.values(state) for t in terms], 0.0) for terms in sums]
+        )
 
     def _variables(self, own: ArrayLike, other: ArrayLike | None) -> Array:
         if self.kinds:

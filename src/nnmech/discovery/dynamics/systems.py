@@ -38,10 +38,12 @@ def scale_free(nodes: int = 40, links: int = 2, seed: int = 0) -> Array:
         raise ValueError(f"links must be from 1 to {nodes - 1}, not {links}")
     random, adjacency = np.random.default_rng(seed), np.zeros((nodes, nodes))
     adjacency[: links + 1, : links + 1] = complete(links + 1)
+    degrees = np.where(np.arange(nodes) <= links, links, 0)
     for new in range(links + 1, nodes):
-        chances = adjacency.sum(axis=1) / adjacency.sum()
-        chosen = random.choice(nodes, links, replace=False, p=chances)
+        chosen = random.choice(nodes, links, replace=False, p=degrees / degrees.sum())
         adjacency[new, chosen] = adjacency[chosen, new] = 1
+        degrees[chosen] += 1
+        degrees[new] = links
     return adjacency
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import combinations_with_replacement, product, zip_longest
+from operator import mul
 
 import numpy as np
 
@@ -101,7 +102,7 @@ class Term:
             chosen = [u - u0 for u, u0 in zip(chosen, self.origins, strict=True)]
         if self.curve:
             return _CURVES[self.curve].function(*chosen, *self.shape)
-        return reduce(np.multiply, chosen) if chosen else np.ones(variables.shape[1:])
+        return reduce(mul, chosen) if chosen else np.ones(variables.shape[1:])
 
     @property
     def form(self) -> tuple[object, ...]:

@@ -47,7 +47,7 @@ def find_formula(
     The same rows always give the same formula.
 
     Print the result: it names any rivals that part ways with it outside the data, and
-    any exponent that may hide a correction. If the scatter is large or has a pattern,
+    any input that cannot go far beyond them. If the scatter is large or has a pattern,
     it is marked as an approximation instead.
 
     Args:

@@ -69,18 +69,17 @@ class Formula:
 
     @cached_property
     def limits(self) -> dict[str, tuple[float, float]]:
-        """For each input that has limits, the least and greatest value answered.
+        """For each input, the least and greatest value answered.
 
-        An approximation's are a twentieth beyond its `ranges`. Otherwise an input has
-        them if it is `ignored`, or has an exponent that is neither whole nor a half:
-        where a correction too small for the data to show would part ways with it.
+        There a correction too small for the data to show could part ways with the
+        formula, so exact data give infinite limits. An approximation's are a twentieth
+        beyond its `ranges`.
         """
         near = {name: reach.with_margin(*ends) for name, ends in self.ranges.items()}
         if self.approximate or self.target is None:
             return near
-        names = [n for n in near if n in {*self.ignored, *reach.unusual(self.terms)}]
         columns = self._columns(self.tables[-1])
-        far = reach.limits(self.terms, columns, self.target, names, self.leeway[1])
+        far = reach.limits(self.terms, columns, self.target, self.leeway[1])
         return {n: (min(*far[n], *near[n]), max(*far[n], *near[n])) for n in far}
 
     def predict(self, X: ArrayLike, *, extrapolate: bool = False) -> Array:
@@ -322,7 +321,7 @@ class Formula:
         if name in self.ignored:
             return f"{symbol} is known not to matter only from {span}"
         return (
-            f"the exponent of {symbol} may hide a correction, so it holds only "
+            f"a correction too small for them to show could matter, unless {symbol} is "
             f"from {span}"
         )
 
@@ -333,15 +332,27 @@ class Formula:
                 f"(RMS error {self.error:.3g}), for",
                 *(f"  {text}" for text in self._write_ranges()),
             ]
-        rivals = [f"  {rival.python()}" for rival in self.parting_rivals()[:3]]
-        heading = "The data cannot tell it from these, which part ways outside them:"
-        doubts = [heading, *rivals] if rivals else []
+        rivals = [rival.python() for rival in self.parting_rivals()[:3]]
+        close, gaps = [], []
         for name, (low, high) in self.limits.items():
-            least, most = _widened(*self.ranges[name])
-            if name not in self.ignored and (low > least or high < most):
-                reason = self._why_limited(name)
-                doubts.append(reason[0].upper() + reason[1:])
-        return doubts
+            if name in self.ignored:
+                continue
+            symbol, (least, most) = self.symbols[name], _widened(*self.ranges[name])
+            if low > least or high < most:
+                close.append(f"{symbol} from {low:.4g} to {high:.4g}")
+            if ends := reach.gap(self._columns(np.vstack(self.tables))[name]):
+                gaps.append(f"{symbol} between {ends[0]:g} and {ends[1]:g}")
+        lists = {
+            "The data cannot tell it from these, which part ways outside them:": rivals,
+            "The data could hide a correction, so it holds only for": close,
+            "Its form is assumed where there are no rows, for": gaps,
+        }
+        return [
+            line
+            for heading, items in lists.items()
+            if items
+            for line in (heading, *(f"  {item}" for item in items))
+        ]
 
     def _repr_latex_(self) -> str | None:
         return None if self._doubts() else rf"$\displaystyle {self.latex()}$"

@@ -1,6 +1,6 @@
 """How far beyond its rows each input of a formula may go.
 
-A mild correction can pass for an unusual exponent, or leave its input out altogether.
+A mild correction can hide in the noise, in a constant or in an unusual exponent.
 The rows bound such a correction, and the formula holds until such a one would matter.
 """
 
@@ -18,6 +18,10 @@ _MARGIN = 0.05
 #: A correction grows as this power of its input, but by no more than this many e-folds
 #: across the rows, since it is one that acts on much of them.
 _STEEPEST, _E_FOLDS = 2, 4
+#: Rows that hold a correction below this share are exact, and set no limit.
+_NONE = 1e-5
+#: Rows leave a gap if this share of a range, by steps and by ratios, has none of them.
+_GAP = 2 / 3
 
 
 def with_margin(low: float, high: float) -> tuple[float, float]:
@@ -26,20 +30,18 @@ def with_margin(low: float, high: float) -> tuple[float, float]:
     return float(low - below), float(high + above)
 
 
-def unusual(terms: Sequence[Product]) -> set[str]:
-    """The inputs with an exponent that is neither whole nor a half."""
-    powers = (power for term in every_term(terms) for power in term.powers)
-    return {power.name for power in powers if power.exponent % 0.5}
+def gap(x: Array) -> tuple[float, float] | None:
+    """Two neighbouring values that have most of the range between them, if any."""
+    levels = np.unique(x)
+    scales = [levels] if levels[0] <= 0 <= levels[-1] else [levels, np.log(abs(levels))]
+    wide = np.all([abs(np.diff(s)) > _GAP * np.ptp(s) for s in scales], axis=0)
+    return (levels[:-1][wide][0], levels[1:][wide][0]) if wide.any() else None
 
 
 def limits(
-    terms: Sequence[Product],
-    columns: Mapping[str, Array],
-    y: Array,
-    names: Sequence[str],
-    share: float,
+    terms: Sequence[Product], columns: Mapping[str, Array], y: Array, share: float
 ) -> dict[str, tuple[float, float]]:
-    """For these inputs, the values at which a correction could reach this `share`."""
+    """For each input, the values at which a correction could reach this `share`."""
     unit = rms(y)
     values, target = add_up(terms, columns) / unit, y / unit
     weights = noise.likeliest_weights(target, values)
@@ -49,20 +51,26 @@ def limits(
         """How many times as large a correction of this shape must grow to matter."""
         every = np.vstack([free, values * weights * shape])
         size = noise.largest_constants(every, (target - values) * weights)[-1]
-        return float(1 + share / (size + 1e-300))
+        return np.inf if size < _NONE else float(1 + share / size)
 
     def greatest(x: Array) -> float:
         low, high = x.min(), x.max()
         if low == high or len(x) <= len(free) + 1:
             return float(high)
         if low <= 0 <= high:
-            shape = ((x - low) / (high - low)) ** _STEEPEST
-            return float(low + (high - low) * growth(shape) ** (1 / _STEEPEST))
+            root = 1 / _STEEPEST
+            # One that grows from zero is the harder to see, as a spring's hardening is.
+            spans = (low, high - low), (0, max(high, -low))
+            return min(
+                float(start + span * growth(((x - start) / span) ** _STEEPEST) ** root)
+                for start, span in spans
+            )
         power = np.sign(high) * min(_STEEPEST, _E_FOLDS / abs(np.log(high / low)))
-        return float(high * np.float64(growth((x / high) ** power)) ** (1 / power))
+        factor = np.float64(growth((x / high) ** power))
+        return float(high * factor ** (1 / power)) if factor < np.inf else np.inf
 
     with np.errstate(over="ignore"):
-        return {n: (-greatest(-columns[n]), greatest(columns[n])) for n in names}
+        return {name: (-greatest(-x), greatest(x)) for name, x in columns.items()}
 
 
 def _freedoms(terms: Sequence[Product], columns: Mapping[str, Array]) -> Array:
