@@ -150,6 +150,14 @@ def test_the_printed_law_is_python_that_gives_its_rates(system):
         assert [scope[f"d{n}_i_dt"] for n in law.names] == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("name", SYSTEMS)
+def test_a_node_moves_alone_as_it_does_in_a_batch_without_links(name):
+    system = SYSTEMS[name]
+    start, times = np.mean(system.ranges, axis=1) + 0.1, system.times[:20]
+    batch = system.law.roll_out([[0]], np.tile(start, (2, 1, 1)), times)
+    assert system.law.motion(start, times) == pytest.approx(batch[0, :, 0], rel=1e-7)
+
+
 def test_a_scale_free_network_has_hubs():
     links = discovery.scale_free(300, links=2)
     degrees = links.sum(axis=1)

@@ -118,6 +118,10 @@ def test_noise_that_grows_with_the_motion_is_not_taken_for_a_missing_term():
     assert list(law.constants.value) == pytest.approx([1, -1, -0.2, -0.5], rel=0.03)
 
 
+def test_a_series_brings_its_name():
+    assert observe(ANGLE[:200], 0.01, order=2).names == ("angle_rad", "angle_rad_dot")
+
+
 def test_noise_alone_has_no_law():
     with pytest.raises(NoFormulaError, match="less than its noise"):
         find_law(observe(noisy(np.zeros(1500), 1), STEP, names=["x"], order=2))
@@ -281,4 +285,4 @@ def test_misuse_is_explained():
     with pytest.raises(ValueError, match="run 1, row 3"):
         observe([ANGLE, ANGLE.where(ANGLE.index != 3)], STEP, names=["x"])
     with pytest.raises(ValueError, match="names must"):
-        observe(ANGLE, STEP)
+        observe(ANGLE.to_numpy(), STEP)

@@ -64,6 +64,12 @@ def write_number(value: float, latex: bool, exact: bool = False) -> str:
     return rf"{digits} \times 10^{{{int(power)}}}" if latex and power else text
 
 
+def own_names(data: object) -> tuple[str, ...]:
+    """A data frame's column names or a series' name. An array has none."""
+    name = getattr(data, "name", None)
+    return tuple(map(str, getattr(data, "columns", () if name is None else [name])))
+
+
 def python_names(names: Sequence[str], taken: Iterable[str] = ()) -> list[str]:
     """A different Python name for each: `h [mm]` becomes `h_mm`, `lambda` `lambda_`."""
     reserved, chosen = {*keyword.kwlist, *taken}, list[str]()

@@ -17,6 +17,7 @@ from nnmech.discovery.dynamics.pieces import (
     cut,
     jumps,
 )
+from nnmech.discovery.notation import own_names
 from nnmech.nn.arrays import Array, as_finite, rms
 
 _FEWEST_SAMPLES, _MOST_COMPONENTS = 100, 6
@@ -177,7 +178,7 @@ def observe(
             samples in all.
         step: The time between samples.
         adjacency: A, of shape (nodes, nodes). Aᵢⱼ is the weight of j's effect on i.
-        names: One for each measured component. By default, a data frame's columns.
+        names: One for each measured component. By default, the data's own.
         order: 2 if positions were measured without their velocities. The state then
             gains a velocity such as ``x_dot`` for each. It may have six components.
         kinds: A label for each node, if they do not all obey one law.
@@ -190,7 +191,7 @@ def observe(
     """
     measured = (names,) if isinstance(names, str) else tuple(map(str, names))
     first = states[0] if isinstance(states, list | tuple) and states else states
-    measured = measured or tuple(map(str, getattr(first, "columns", ())))
+    measured = measured or own_names(first)
     if order not in (1, 2):
         raise ValueError(f"order must be 1, or 2 for positions alone, not {order!r}")
     labels = measured + tuple(f"{name}_dot" for name in measured if order == 2)

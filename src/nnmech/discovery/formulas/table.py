@@ -11,6 +11,7 @@ from nnmech.discovery.formulas.formula import read_columns
 from nnmech.discovery.formulas.searching import noise
 from nnmech.discovery.formulas.searching.fitting import Rows
 from nnmech.discovery.formulas.searching.power_sums import PowerSums
+from nnmech.discovery.notation import own_names
 from nnmech.nn.arrays import Array, as_table, rms
 
 _MOST_INPUTS = 20
@@ -20,8 +21,7 @@ class Table:
     """The user's data, and the unit-free rows that the search works on."""
 
     def __init__(self, X: ArrayLike, y: ArrayLike, names: Sequence[str] | None) -> None:
-        own = getattr(X, "columns", getattr(X, "name", None) or ())
-        labels = own if names is None else names
+        labels = own_names(X) if names is None else names
         self.names = tuple(map(str, [labels] if isinstance(labels, str) else labels))
         count = max(len(self.names), np.shape(X)[1] if np.ndim(X) == 2 else 0)
         if count > _MOST_INPUTS:

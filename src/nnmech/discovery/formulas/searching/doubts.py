@@ -71,7 +71,10 @@ def objection(search: Search) -> str:
         return "" if error <= search.tolerance else "which is outside the tolerance"
     unexplained = rms(fit.predicted - rows.target) ** 2 / np.var(rows.target)
     if error > noise.HIGH and unexplained > 0.5:
-        return "which leaves over half of the variance. An input may be missing"
+        return (
+            "which leaves over half of the variance. An input may be missing, or X and "
+            "y may not be in the same order: rows are paired by position"
+        )
     return ""
 
 
