@@ -1,6 +1,7 @@
 """Levenberg–Marquardt that sets its own weight decay, by MacKay's evidence rule."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import lapack
 
 from nnmech import nn
@@ -70,7 +71,7 @@ class Evidence(nn.LevenbergMarquardt):
                 return
             last = error
 
-    def propose(self, curvature: Array, gradient: Array) -> Array:
+    def propose(self, curvature: Array, gradient: Array) -> NDArray[np.floating]:
         """The same change, by Cholesky's method, which takes a third of the time."""
         self.damping = max(self.damping, 1e-14 * curvature.diagonal().max(), 1e-20)
         damped = curvature.copy().T
