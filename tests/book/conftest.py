@@ -34,9 +34,8 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
-@cache
-def shared_tab(browser):
-    """A tab and its faults. A new one would compile the pages' scripts again."""
+def watched_tab(browser):
+    """A new tab, and a list of its errors and of its requests beyond the disk."""
     tab, faults = browser.new_context(offline=True).new_page(), []
     tab.on("console", lambda line: line.type == "error" and faults.append(line.text))
     tab.on("pageerror", faults.append)
@@ -44,6 +43,9 @@ def shared_tab(browser):
     local = ("file:", "data:", "blob:")
     tab.on("request", lambda r: r.url.startswith(local) or faults.append(r.url))
     return tab, faults
+
+
+shared_tab = cache(watched_tab)  # A new one would compile the pages' scripts again.
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
+from tests.book.conftest import watched_tab
 from tests.sampling import sampled
 
 MARKED = "[...CSS.highlights.get('found') ?? []].map(range => range.toString())"
@@ -43,12 +44,11 @@ def search(tab, book):
 @pytest.fixture(scope="module")
 def typed_into(browser, book):
     """One search page, for the tests that only read its results."""
-    with browser.new_context(offline=True) as context:
-        tab, errors = context.new_page(), []
-        tab.on("pageerror", errors.append)
+    tab, faults = watched_tab(browser)
+    with tab.context:
         tab.goto((book / "search.html").as_uri())
         yield tab
-    assert errors == []
+        assert faults == []
 
 
 @pytest.fixture

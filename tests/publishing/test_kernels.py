@@ -64,6 +64,22 @@ def test_a_forked_kernel_ends_with_its_program_and_with_the_build(tmp_path):
     left_pipe.close()
 
 
+@linux_only
+def test_a_killed_build_leaves_no_process_behind(project):
+    (project.root / "book/chapters/beam.md").write_text("(target)=\n# Beam\n")
+    started = project.root / "started"
+    os.mkfifo(started)
+    waiting = page(f"open({str(started)!r}, 'w').close(); __import__('time').sleep(90)")
+    for name in "count", "one", "two", "three":
+        (project.root / f"book/chapters/{name}.md").write_text(waiting)
+    command = [sys.executable, "-m", "nnmech", "book", "--cache", "cache"]
+    library = os.environ | {"PYTHONPATH": "src"}
+    with Popen(command, cwd=project.root, env=library, stdout=PIPE) as build:
+        started.read_text()
+        build.kill()
+        build.communicate(timeout=45)  # Every process of the build holds this pipe.
+
+
 def test_output_that_came_in_pieces_is_shown_once(project):
     (project.root / "book/chapters/beam.md").write_text("(target)=\n# Beam\n")
     pieces = "for n in 1, 2: print(f'piece {n}', flush=True)"

@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from functools import cached_property
 from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from nnmech.grading.questions import COMMENT, Question, read_questions
 from nnmech.locations import project_folder
@@ -231,6 +231,13 @@ def split_off_run(code: str) -> tuple[str, str]:
     if block := _MAIN_BLOCK.search(code):
         return code[: block.start()].strip(), block[1].strip("\n")
     return code.strip(), ""
+
+
+class Handout(NamedTuple):
+    """The students' copy of an exercise."""
+
+    files: dict[str, bytes]  #: By their path in its folder.
+    possible: float  #: Without the hidden checks.
 
 
 def find_exercises(

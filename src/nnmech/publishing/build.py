@@ -1,11 +1,12 @@
 """Run Sphinx on the book, from a checkout or from an installed package."""
 
 import gc
-import os
 import shutil
 import sys
 from pathlib import Path
 from types import ModuleType
+
+from joblib import cpu_count
 
 from nnmech.locations import project_folder
 
@@ -29,7 +30,7 @@ def build_book(out: Path, cache: Path, solutions: bool = True) -> bool:
     strict = ["--fail-on-warning", "--nitpicky"]
     folders = ["--conf-dir", project, "--doctree-dir", cache, project / "book", out]
     # One more than the cores, since a page spends a while waiting for its kernel.
-    jobs = (os.cpu_count() or 1) + 1
+    jobs = cpu_count() + 1
     options = [f"--jobs={jobs}", "--define", f"exercise_solutions={solutions:d}"]
     marker = out / ".without-solutions"
     had_solutions = not marker.exists()

@@ -5,9 +5,11 @@ others. Here each process takes the next page from one queue.
 """
 
 import multiprocessing
+import os
 import pickle
 from collections.abc import Iterable
 from functools import partial
+from threading import Thread
 
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
@@ -25,16 +27,23 @@ def _queue(env: BuildEnvironment, pages: Iterable[str]) -> list[list[str]]:
     return [api, *([page] for page in ordered if page not in api)]
 
 
+def _end_with_the_build() -> None:
+    """If the build is killed, a reader would otherwise go on through the queue."""
+    build = multiprocessing.parent_process()
+    assert build
+    build.join()
+    os._exit(1)
+
+
 def _read(app: Sphinx, pages: list[str], nproc: int) -> None:
     if len(pages) < 2:
         app.builder._read_serial(pages)
         return
-    from joblib import cpu_count  # It knows a container's share, but is slow to import.
-
     env, jobs = app.env, _queue(app.env, pages)
     taken = multiprocessing.get_context("fork").Value("i", 0)
 
     def work() -> tuple[list[str], bytes]:
+        Thread(target=_end_with_the_build, daemon=True).start()
         done: list[str] = []
         while True:
             with taken.get_lock():
@@ -42,6 +51,7 @@ def _read(app: Sphinx, pages: list[str], nproc: int) -> None:
             if job >= len(jobs):
                 return done, pickle.dumps(env, pickle.HIGHEST_PROTOCOL)
             for page in jobs[job]:
+                print("reading", page, flush=True)  # Sphinx's log comes only later.
                 app.builder.read_doc(page, _cache=False)
                 done.append(page)
 
@@ -51,7 +61,7 @@ def _read(app: Sphinx, pages: list[str], nproc: int) -> None:
     for page in pages:
         app.events.emit("env-purge-doc", env, page)
         env.clear_doc(page)
-    tasks = ParallelTasks(min(nproc, cpu_count() + 1, len(pages)))
+    tasks = ParallelTasks(min(nproc, len(pages)))
     for _ in range(tasks.nproc):
         tasks.add_task(work, None, merge)
     tasks.join()

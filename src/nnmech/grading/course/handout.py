@@ -12,7 +12,7 @@ from contextlib import chdir, closing
 from pathlib import Path
 from shutil import copytree, ignore_patterns
 from tempfile import TemporaryDirectory
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from nnmech.files import write_atomically
 from nnmech.grading.checking.oracle import HANDOUT_SEED
@@ -20,7 +20,7 @@ from nnmech.grading.checking.proxy import as_files
 from nnmech.grading.checking.scoring import Scorer, with_scorer
 from nnmech.grading.checking.tracing import files_read, imports_undone
 from nnmech.grading.checking.validation import find_flaws
-from nnmech.grading.exercise import GIVEN, HIDDEN_CHECKS, MANIFEST, Exercise
+from nnmech.grading.exercise import GIVEN, HIDDEN_CHECKS, MANIFEST, Exercise, Handout
 from nnmech.grading.results import ExerciseResult
 from nnmech.grading.sandbox.launching import Launcher
 from nnmech.grading.sandbox.limits import Isolation
@@ -31,11 +31,6 @@ T = TypeVar("T")
 _COPIED = ("statement.md", "checks.py", "questions.md")
 _STANDARD = {*_COPIED, "starter.py", "expected.json", MANIFEST}
 _WITHHELD = ("solution.py", "worked.md", "wrong", HIDDEN_CHECKS)
-
-
-class Handout(NamedTuple):
-    files: dict[str, bytes]  #: By their path in its folder.
-    possible: float  #: Without the hidden checks.
 
 
 def write_handout(exercises: Sequence[Exercise], out: Path) -> list[Path]:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from nnmech.grading.exercise import Handout
 from nnmech.locations import HANDOUTS, PACKAGE
 from nnmech.publishing.packing.archives import digest, files_below, within, zipped
-from nnmech.publishing.packing.handouts import Handout, as_folders
+from nnmech.publishing.packing.handouts import as_folders
 
 #: Below `_static`.
 FOLDER = "inpage"

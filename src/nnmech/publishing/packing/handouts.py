@@ -3,21 +3,13 @@
 import pickle
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from sphinx.application import Sphinx
 
 from nnmech.files import write_atomically
-from nnmech.grading.exercise import Exercise
+from nnmech.grading.exercise import Exercise, Handout
 from nnmech.locations import PACKAGE
 from nnmech.publishing.packing.archives import digest, files_below, within
-
-
-class Handout(NamedTuple):
-    """A copy of that of `grading.course`, which would import pytest as it loads."""
-
-    files: dict[str, bytes]
-    possible: float
 
 
 def handouts_for(app: Sphinx, exercises: Sequence[Exercise]) -> dict[str, Handout]:
@@ -28,14 +20,13 @@ def handouts_for(app: Sphinx, exercises: Sequence[Exercise]) -> dict[str, Handou
     folder = Path(app.doctreedir, "handouts", "tried" if tried else "untried")
     kept = {one: folder / one.id / version for one, version in versions.items()}
     if missing := [one for one in exercises if not kept[one].exists()]:
+        # It imports pytest, which a build with nothing to do need not wait for.
         from nnmech.grading.course.handout import make_handouts
 
         for one, made in zip(missing, make_handouts(missing, tried), strict=True):
             for earlier in kept[one].parent.glob("*"):
                 earlier.unlink()
-            write_atomically(
-                kept[one], pickle.dumps(Handout(made.files, made.possible))
-            )
+            write_atomically(kept[one], pickle.dumps(made))
     return {one.id: pickle.loads(path.read_bytes()) for one, path in kept.items()}
 
 
