@@ -23,7 +23,6 @@ from nnmech.tables.cells import (
 )
 from nnmech.tables.layout import option
 from nnmech.tables.names import tidy
-from nnmech.tables.packed.floats import to_floats
 from nnmech.tables.packed.rows import MARGIN, Integers
 from nnmech.tables.packed.shapes import Shapes
 
@@ -50,7 +49,7 @@ class TextColumn:
             any(filled) and all(map(marks_for, compress(self._examples, filled)))
         ):
             return ""
-        given = self._cells.texts(_sample(np.flatnonzero(self._cells.where(filled))))
+        given = self._cells.column.texts(_sample(np.flatnonzero(self._cells.where(filled))))
         parts = {cell: split_quantity(cell) for cell in set(given)}
         after = {c: rest for c, (number, rest) in parts.items() if marks_for(number)}
         endings = Counter(after.values())
@@ -96,7 +95,7 @@ class TextColumn:
 
     def as_text(self) -> Values:
         tidied = list(map(tidy, self._examples))
-        texts = self._cells.texts(slice(None))
+        texts = self._cells.column.texts(slice(None))
         if tidied != self._examples or Exact in map(type, self._examples):
             texts = list(map(tidy, texts))
         values = np.array(texts, object)
@@ -114,13 +113,13 @@ class TextColumn:
             self._plain_number(cell, mark) if isinstance(value, float) else ""
             for cell, value in zip(self._examples, examples, strict=True)
         ]
-        values = to_floats(self._cells, numbers, mark)
+        values = self._cells.floats(list(map(len, numbers)))
         left = self._cells.where(
             not (number or pd.isna(value))
             for number, value in zip(numbers, examples, strict=True)
         )
         value_of = lru_cache(None, typed=True)(lambda cell: self._value(cell, mark))
-        others = list(map(value_of, self._cells.texts(left)))
+        others = list(map(value_of, self._cells.column.texts(left)))
         if str not in map(type, examples):
             values[left] = others
             return values
@@ -156,7 +155,8 @@ class TextColumn:
     def _plain_number(self, cell: str, mark: str) -> str:
         """The number that starts a cell, or "" if it is written in a rare way."""
         number = cell if NOTATIONS[mark].fullmatch(cell) else split_quantity(cell)[0]
-        usual = cell.startswith(number) and number.isascii() and len(number) <= MARGIN
+        ungrouped = set(number) <= {*"0123456789+-eE", mark}
+        usual = ungrouped and cell.startswith(number) and len(number) <= MARGIN
         own_mark = type(cell) is Exact and mark != "."
         return number if usual and not own_mark and self.unit != "%" else ""
 

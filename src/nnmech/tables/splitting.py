@@ -61,21 +61,17 @@ def split(text: str, separator: str) -> Rows:
 
 def _cut(text: str, separator: str) -> Rows:
     """Without quotation marks, each separator ends a cell and each line is a row."""
-    if not separator.isascii():
+    if not separator.isascii():  # It must be one byte, and no text has "\r" left.
         text, separator = text.replace(separator, "\r"), "\r"
     data, codes = encode(text if text.endswith("\n") else text + "\n")
-    marks = bytes(code in (ord(separator), ord("\n")) for code in range(256))
-    ends = np.flatnonzero(np.frombuffer(data.translate(marks), bool))
-    starts = np.empty_like(ends)
-    starts[0] = 0
-    np.add(ends[:-1], 1, out=starts[1:])
-    padded = np.flatnonzero(codes[starts] == ord(" ")) if " " in text else ends[:0]
-    while len(padded):
+    ends = np.flatnonzero((codes == ord(separator)) | (codes == ord("\n")))
+    starts = np.append(0, ends[:-1] + 1)
+    padded = np.flatnonzero(codes[starts] == ord(" "))
+    while len(padded):  # A cell starts after its spaces, as in `split_csv`.
         starts[padded] += 1
         padded = padded[codes[starts[padded]] == ord(" ")]
-    bounds = np.append(0, np.flatnonzero(codes[ends] == ord("\n")) + 1)
-    numbers = np.arange(1, len(bounds))
-    return Rows.of_places(data, starts, ends, numbers, np.diff(bounds))
+    widths = np.diff(np.flatnonzero(codes[ends] == ord("\n")), prepend=-1)
+    return Rows.of_places(data, starts, ends, np.arange(len(widths)) + 1, widths)
 
 
 def filled(rows: Rows) -> Rows:
@@ -93,22 +89,14 @@ def _is_blank(row: Row) -> bool:
 
 def first_lines(text: str, count: int) -> str:
     """With their ends."""
-    return text[: _end_of_lines(text, count)]
-
-
-def _end_of_lines(text: str, count: int) -> int:
-    end = 0
-    for _ in range(count):
-        if not (end := text.find("\n", end) + 1):
-            return len(text)
-    return end
+    return "".join(line[0] for line in islice(re.finditer(r".*\n?", text), count))
 
 
 def choose_separator(text: str, layout: Layout) -> str:
     """The one that brings out the wanted names, and puts most numbers under a name."""
     if layout.separator not in (None, SPACE):
         return str(layout.separator)
-    start = _end_of_lines(text, (layout.header or 1) - 1)
+    start = len(first_lines(text, (layout.header or 1) - 1))
     lines = (found[0] for found in _LINE.finditer(text, start))
     top = "".join(islice(lines, LOOK_AHEAD))
 
@@ -122,16 +110,13 @@ def choose_separator(text: str, layout: Layout) -> str:
                 rows.extend(row[1] for row in some if not _is_blank(row))
         return _merit(rows, layout)
 
-    if layout.separator == SPACE:
-        return max(WIDE_GAP, SPACE, key=merit)
-    # All that do not occur leave the lines whole, so the first can stand for them.
-    spaced = re.sub(r"[^\S\n]", WIDE_GAP, top, count=1)
-    absent = [s for s in _SEPARATORS if s not in top and s not in spaced]
-    return max((s for s in _SEPARATORS if s not in absent[1:]), key=merit)
+    return max((WIDE_GAP, SPACE) if layout.separator else _SEPARATORS, key=merit)
 
 
 def _merit(rows: list[Sequence[str]], layout: Layout) -> tuple[int, ...]:
+    """How well a separator has split the rows, with the weightiest measure first."""
     named = any(has_names(cells, layout.columns) for cells in rows)
+    # The fewest and most cells that a case may have, under each possible header.
     headers = {(len(layout.names),) * 2} if layout.names else set()
     placed = numbers = even = 0
     for position, cells in enumerate(rows):

@@ -1,4 +1,8 @@
-"""A table's rows as places in a string of bytes."""
+"""A table's rows as places in a string of bytes.
+
+A rule about rows is plain Python, and too slow for a million of them. So NumPy first
+picks the few suspects, and only they become text for the rule to judge.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -53,7 +57,6 @@ class Rows:
     numbers: Integers  #: As an editor or spreadsheet shows them.
     firsts: Integers  #: Where a row's cells begin in `starts` and `ends`.
     widths: Integers
-    initials: Bytes  #: A row's first byte, or 0 if its first cell is empty.
     exact: Mask | None = None
 
     @classmethod
@@ -66,10 +69,7 @@ class Rows:
         widths: Integers,
     ) -> Self:
         """From where each cell stands, and how many cells each row has."""
-        firsts = widths.cumsum() - widths
-        leading = starts[firsts]
-        initials = np.frombuffer(data, np.uint8)[leading] * (ends[firsts] > leading)
-        return cls(data, starts, ends, numbers, firsts, widths, initials)
+        return cls(data, starts, ends, numbers, widths.cumsum() - widths, widths)
 
     @classmethod
     def of(cls, rows: Iterable[Row]) -> Self:
@@ -87,7 +87,7 @@ class Rows:
         exact = np.fromiter(map({float, int}.__contains__, map(type, cells)), bool)
         texts = map(str.replace, map(str, cells), repeat("\0"), repeat(""))
         rows = cls._of_texts(numbers, list(map(len, values)), texts)
-        last, before = rows.at(rows.ends - 1), rows.at(rows.ends - 2)
+        last, before = rows._at(rows.ends - 1), rows._at(rows.ends - 2)
         whole = exact & (before == ord(".")) & (last == ord("0"))
         return replace(rows, ends=rows.ends - 2 * whole, exact=exact)
 
@@ -111,7 +111,6 @@ class Rows:
             numbers=self.numbers[which],
             firsts=self.firsts[which],
             widths=self.widths[which],
-            initials=self.initials[which],
         )
 
     def __iter__(self) -> Iterator[Row]:
@@ -120,15 +119,13 @@ class Rows:
             cells = slice(first, first + width)
             yield number, tuple(_texts(self.data, self.starts[cells], self.ends[cells]))
 
-    def at(self, places: Integers) -> Bytes:
+    def _at(self, places: Integers) -> Bytes:
         return np.frombuffer(self.data, np.uint8).take(places, mode="clip")
 
     def column(self, j: int) -> Column:
         cells, present = self.firsts + j, j < self.widths
         starts = self.starts.take(cells, mode="clip")
-        lengths = self.ends.take(cells, mode="clip")
-        lengths -= starts
-        lengths *= present
+        lengths = (self.ends.take(cells, mode="clip") - starts) * present
         if self.exact is None:
             return Column(self.data, starts, lengths)
         exact = self.exact.take(cells, mode="clip") & present
@@ -141,41 +138,27 @@ class Rows:
 
     def other_than(self, cells: Sequence[str]) -> Self:
         """Leave out the rows that have just these cells."""
-        alike = self.widths == len(cells)
-        if cells[0]:
-            alike &= self.initials == cells[0].encode()[0]
-        suspects = np.flatnonzero(alike)
-        for j, cell in enumerate(map(str.encode, cells)):
-            column = self[suspects].column(j)
-            same = column.lengths == len(cell)
-            for k in {0, len(cell) - 1} if cell else ():
-                same &= self.at(column.starts + k) == cell[k]
-            if not len(suspects := suspects[same]):
-                return self
+        suspects = np.flatnonzero(self.widths == len(cells))
+        for j, cell in enumerate(cells):
+            if cell and len(suspects):
+                initials = self._at(self.starts[self.firsts[suspects] + j])
+                suspects = suspects[initials == cell.encode()[0]]
         return self.without(suspects, lambda row: row[1] == tuple(cells))
 
     def starting_with(self, signs: bytes) -> Integers:
         """The positions of the rows that start with one of these."""
-        return np.flatnonzero(_table(signs)[self.initials])
+        return np.flatnonzero(np.isin(self._at(self.starts[self.firsts]), list(signs)))
 
     def lacking(self, signs: bytes) -> Integers:
-        """The positions of the rows that may have none of these."""
-        others = ~_table(signs)
-        suspects = np.flatnonzero(others[self.initials])
-        for k in range(MARGIN):
-            firsts = self.firsts[suspects]
-            places = self.starts[firsts] + k
-            within = places < self.ends[firsts + self.widths[suspects] - 1]
-            if not within.any():
-                break
-            suspects = suspects[others[self.at(places)] | ~within]
-        return suspects
+        """The positions of the rows that have none of these."""
+        table = bytes(code in signs for code in range(256))
+        is_sign = np.frombuffer(self.data.translate(table), bool)
+        bounds = self.starts[self.firsts], self.ends[self.firsts + self.widths - 1]
+        # Every second stretch is the gap between two rows.
+        found = np.logical_or.reduceat(is_sign, np.column_stack(bounds).ravel())[::2]
+        return np.flatnonzero(~found)
 
 
 def _texts(data: bytes, starts: Integers, ends: Integers) -> list[str]:
     places = zip(starts.tolist(), ends.tolist(), strict=True)
     return [data[start:end].decode() for start, end in places]
-
-
-def _table(signs: bytes) -> Mask:
-    return np.bincount(list(signs), minlength=256) > 0
