@@ -1,3 +1,5 @@
+from io import StringIO
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -118,6 +120,9 @@ def test_comsol_keeps_its_header_and_first_row(read, separator):
         ('"F" "h"\n"1" 120.5 19.1\n', "header"),
         ("F,100,200\n120.5,19.1,55.2\n", "needs a header row"),
         ("F\th\n2.729\t19\n643\t16\n", 'row 2, column "F": "2.729" could.*--decimal'),
+        ("F  h\n2.729  19\n643  16\n", '"2.729" could have a decimal mark'),
+        ("F\n2.729\n643\n", '"2.729" could have a decimal mark'),
+        ("F\n2,729\n1,643\n", '"2,729" could have a decimal mark'),
         ("F\th\n2.729\t1.250\n1.643\t16.000\n", '"2.729" could have a decimal mark'),
         ("mat       F     h\noak       1.5   2\nAl 6061         3\n", "row 3 .*NaN"),
         ("mat      F    h   note\nRun 1    15   2\nRun 2    16   3\n", "row 2 .*NaN"),
@@ -342,7 +347,60 @@ def test_a_common_ending_is_not_always_a_unit(read, ending):
 @pytest.mark.parametrize("first", ["A,", "NaN,NaN", "-,-"])
 def test_a_row_without_values_is_not_lost(read, first):
     assert len(read(f"{first}\nB,2\nC,5\n", names=["x", "y"])) == 3
-    assert len(read(f"x,y\n{first}\nB,2\nC,5\n", columns=["y"])) == 3
+    assert len(read(f"x,y\n{first}\nB,2\nC,-\nD,5\n", columns=["y"])) == 4
+
+
+@pytest.mark.parametrize("units", ["-,-", "[-],(-)", "\u2013,\u2212", "-,", " - , - "])
+@pytest.mark.parametrize("settings", [{}, {"columns": ["y"]}, {"header": 1}])
+def test_dashes_under_the_header_are_units(read, units, settings):
+    table = read(f"x,y\n{units}\n1,2\n3,5\n", **settings)
+    assert table.to_dict("list") == {"x": [1, 3], "y": [2, 5]}
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("x,y\nmm,N\n-,-\n1,2\n3,5\n", [3, 4, 5]),
+        ("x,y\n-,-\nmm,N\n1,2\n3,5\n", [4, 5]),
+        ("x,y\n-,-\n1,2\n-,-\n3,5\n", [2, 3, 4, 5]),
+        ("job,x,y\nA,-,-\nB,1,2\nC,3,5\n", [2, 3, 4]),
+        ("x,y\n-,-\n" + "1,2\n" * 300 + "-,-\n", list(range(3, 304))),
+    ],
+)
+def test_other_dashes_are_cases_without_values(read, text, rows):
+    assert read(text, numbered=True, all_rows=True).index.tolist() == rows
+
+
+@pytest.mark.parametrize(
+    "form", ["%.3f", "%9.3f", "%.3f %.3f", "%9.3f %9.3f", "%d %.3f", "%.3f|%.3f"]
+)
+def test_three_decimals_from_a_program_are_decimals(read, form):
+    width = form.count("%")
+    values = np.array([[12, 1.25], [250, 16], [7, 125.375]])[:, -width:]
+    header = ("|" if "|" in form else " ").join("Fh"[:width])
+    np.savetxt(file := StringIO(), values, form, header=header)
+    assert read(file.getvalue()).to_numpy().tolist() == values.tolist()
+
+
+def test_a_percentage_is_rounded_once(read):
+    cells = ["1.1", "-.7", "5.", "2.5E+3", "1e9999999"]
+    table = read("e,F\n" + "".join(f"{cell}%,1\n" for cell in cells))
+    assert table.e.tolist() == [0.011, -0.007, 0.05, 25, np.inf]
+
+
+@pytest.mark.parametrize("separator", ", ")
+def test_a_table_on_its_side_is_refused_for_its_width(read, separator):
+    with pytest.raises(ValueError, match=r"3,000 columns .* must be a row"):
+        read((separator.join(["1.5"] * 3000) + "\n") * 2)
+
+
+def test_a_huge_first_cell_does_not_hide_the_separator(read):
+    assert read(f"note,F\n{'x' * 600_000},1\ny,2\nz,7\n").F.tolist() == [1, 2, 7]
+
+
+def test_a_long_title_and_empty_cells_are_no_columns(read):
+    assert len(read("# " + "word " * 3000 + "\nF h\n1 2\n3 5\n")) == 2
+    assert len(read("F,h\n1,2\n3,5\n".replace("\n", "," * 3000 + "\n"))) == 2
 
 
 def test_a_note_may_have_commas_and_line_breaks(read):

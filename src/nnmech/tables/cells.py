@@ -19,10 +19,11 @@ UNIT_IN_NAME = rf"{_METRIC}(?:_(?:per_|sqrt_)?{_METRIC})*"
 #: A unit that stands alone or after a number.
 UNIT = re.compile(rf"(?:1/)?(?:{UNIT_IN_NAME}|{_OTHER})[²³⁴]?{_PRODUCT}?")
 
+_DASHES = re.compile("[-–—−]+")
 #: What spreadsheets and solvers write in place of a result.
 NO_VALUE = re.compile(r"|#N/A|#NV|#[A-Z/0]+[!?]|[-+]?nan|n/a", re.I)
 #: Among numbers, these mark a missing one too. Elsewhere they may be categories.
-NO_NUMBER = re.compile(rf"{NO_VALUE.pattern}|na|null|none|[-–—]+", re.I)
+NO_NUMBER = re.compile(rf"{NO_VALUE.pattern}|na|null|none|{_DASHES.pattern}", re.I)
 
 _QUANTITY = re.compile(
     r"(?P<currency>[$€£¥]?) ?"
@@ -76,6 +77,12 @@ def is_number(cell: str) -> bool:
 def bare(unit: str) -> str:
     """Without the brackets around it."""
     return unit[1:-1].strip() if unit[:1] + unit[-1:] in ("[]", "()") else unit
+
+
+def are_dashes(cells: Sequence[str]) -> bool:
+    """Whether all that is written here is dashes, such as `-` or `[-]`."""
+    given = [bare(cell) for cell in map(str.strip, cells) if cell]
+    return bool(given) and all(map(_DASHES.fullmatch, given))
 
 
 def are_units(cells: Sequence[str]) -> bool:

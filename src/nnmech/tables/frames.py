@@ -9,7 +9,7 @@ import pandas as pd
 
 from nnmech.tables.aligned import SPACE, require_in_place
 from nnmech.tables.header import Grid, arrange, used_length
-from nnmech.tables.layout import LOOK_AHEAD, MAX_COLUMNS, Layout, option
+from nnmech.tables.layout import LOOK_AHEAD, Layout, option, require_width
 from nnmech.tables.names import require_columns, tidy_name
 from nnmech.tables.numbers import TextColumn, Values, decimal_mark
 from nnmech.tables.packed.shapes import Shapes
@@ -29,6 +29,8 @@ def from_text(content: str, layout: Layout, text: Collection[str]) -> pd.DataFra
     grid = arrange(rows, layout)
     if separator == SPACE:
         require_in_place(rows, grid.rows)
+    if len(grid.names) == 1 and not layout.separator:
+        separator = SPACE  # Any would do, so it is no sign of a spreadsheet.
     return from_grid(grid, separator, layout, text)
 
 
@@ -79,8 +81,7 @@ def from_grid(
 def _columns(grid: Grid, separator: str, layout: Layout) -> list[TextColumn]:
     rows = grid.rows
     wanted, names = layout.columns, [tidy_name(name) for name in grid.names]
-    if (width := used_length(names)) > MAX_COLUMNS:
-        raise ValueError(f"{width:,} columns are over the limit, {MAX_COLUMNS:,}")
+    require_width(width := used_length(names))
     if not rows:
         raise ValueError("there are no rows under the header")
     shortest = width

@@ -8,12 +8,20 @@ from typing import NamedTuple
 from nnmech.tables.cells import (
     NO_NUMBER,
     NO_VALUE,
+    are_dashes,
     are_units,
     bare,
     is_number,
     split_quantity,
 )
-from nnmech.tables.layout import LOOK_AHEAD, Layout, Row, option
+from nnmech.tables.layout import (
+    LOOK_AHEAD,
+    MAX_COLUMNS,
+    Layout,
+    Row,
+    option,
+    require_width,
+)
 from nnmech.tables.names import tidy_name
 from nnmech.tables.packed.rows import Rows
 
@@ -32,6 +40,7 @@ class Grid(NamedTuple):
 
 def arrange(rows: Rows, layout: Layout) -> Grid:
     """Find the header by its number, else by the wanted names, else by its place."""
+    _require_narrow(rows[:LOOK_AHEAD])
     first = list(rows[:LOOK_AHEAD])
     position: int | None
     if layout.header:
@@ -43,7 +52,8 @@ def arrange(rows: Rows, layout: Layout) -> Grid:
         cases = (
             n for n in range(len(first)) if top.could_be_case(n, len(layout.names))
         )
-        return under(layout.names, rows[next(cases, 0) :])
+        start = next(cases, 0)
+        return under(layout.names, rows[start:], has_header=start > 0)
     elif (position := by_names(first, layout.columns)) is None:
         position = _by_place(first)
     ((_, header),) = rows[position : position + 1]
@@ -54,14 +64,22 @@ def arrange(rows: Rows, layout: Layout) -> Grid:
     return under(layout.names or names, body)
 
 
-def under(names: Sequence[str], rows: Rows) -> Grid:
+def _require_narrow(rows: Rows) -> None:
+    """Refuse a table that lies on its side, before each of its cells is looked at."""
+    wide = rows.widths[rows.column(MAX_COLUMNS).lengths > 0]
+    if len(rows) <= 2 * len(wide):
+        require_width(int(wide.max(initial=0)))
+
+
+def under(names: Sequence[str], rows: Rows, has_header: bool = True) -> Grid:
     """Tell units and comments from the cases below a header."""
     units: Sequence[str] = ()
-    if heading := _down_to_units(rows):
-        below = list(rows[len(heading) :][:_GLANCE])
-        units = [bare(unit) for unit in names_in(heading[-1][1], below)]
+    if has_header and (heading := _down_to_units(rows)):
+        rows = rows[len(heading) :]
+        units = [bare(unit) for unit in names_in(heading[-1][1], list(rows[:_GLANCE]))]
         for _, cells in heading:  # Joined files repeat them all.
-            rows = rows.other_than(cells)
+            if not are_dashes(cells):  # Further down, these may be a failed case.
+                rows = rows.other_than(cells)
     suspects = rows.starting_with(b"#%/")
     return Grid(names, units, rows.without(suspects, lambda r: _is_remark(*r, names)))
 
@@ -76,7 +94,7 @@ def _down_to_units(rows: Rows) -> list[Row]:
             return top.rows[: position + 1]
         if _has_numbers(cells) or top.is_failed_case(position):
             break
-    return []
+    return top.rows[:1] if top.starts_with_dashes_for_units() else []
 
 
 def _is_remark(number: int, cells: Sequence[str], names: Sequence[str]) -> bool:
@@ -184,7 +202,8 @@ class _Top:
         """The first may go without a name, as a data frame's index does."""
         names = names_in(self.rows[position][1], self.rows[self.first_case :])
         named = _filled(names) >= (self._filled - {0} or self._filled)
-        return named and not any(map(_is_bare_number, names))
+        dashes = are_dashes([names[j] for j in self.numeric if j < len(names)])
+        return named and not dashes and not any(map(_is_bare_number, names))
 
     def is_failed_case(self, position: int) -> bool:
         """Whether a row without numbers has a mark of failure, or a case's label."""
@@ -216,6 +235,13 @@ class _Top:
         return are_units(given) and not any(
             _is_bare_number(bare(c)) and bare(c) != "1" for c in given
         )
+
+    def starts_with_dashes_for_units(self) -> bool:
+        """Whether the first row is all dashes, which no case uses to mark a gap."""
+        first, *others = (cells for _, cells in self.rows)
+        dashes = {cell.strip() for cell in first} - {""}
+        given = (c[j].strip() for c in others for j in self.numeric if j < len(c))
+        return are_dashes(first) and dashes.isdisjoint(given)
 
     def could_head(self, upper: int, lower: int) -> bool:
         """Whether a full row is a header rather than a title or a row of groups."""

@@ -50,6 +50,14 @@ def require_size(size: int) -> None:
         raise ValueError(f"the table is over the limit of {MAX_BYTES // 10**6} MB")
 
 
+def require_width(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise ValueError(
+            f"{columns:,} columns are over the limit, {MAX_COLUMNS:,}. Each case must "
+            "be a row, and each quantity a column"
+        )
+
+
 def require_rows(rows: int, limit: int) -> None:
     if rows > limit:
         raise ValueError(f"the table is over the limit of {limit:,} rows")

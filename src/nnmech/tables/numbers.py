@@ -3,10 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
 from functools import cached_property, lru_cache
 from itertools import compress
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -49,7 +47,8 @@ class TextColumn:
             any(filled) and all(map(marks_for, compress(self._examples, filled)))
         ):
             return ""
-        given = self._cells.column.texts(_sample(np.flatnonzero(self._cells.where(filled))))
+        some = np.flatnonzero(self._cells.where(filled))
+        given = self._cells.column.texts(some[:: len(some) // 1000 + 1])
         parts = {cell: split_quantity(cell) for cell in set(given)}
         after = {c: rest for c, (number, rest) in parts.items() if marks_for(number)}
         endings = Counter(after.values())
@@ -85,9 +84,8 @@ class TextColumn:
 
     @property
     def has_whole_numbers(self) -> bool:
-        some = set(_sample(self._cells.codes).tolist())
-        parts = (split_quantity(self._examples[shape]) for shape in some)
-        return self.unit is not None and any(n.lstrip("-").isdigit() for n, _ in parts)
+        parts = map(split_quantity, self._examples if self.unit is not None else ())
+        return any(number.lstrip("-").isdigit() for number, _ in parts)
 
     def place(self, cell: str) -> str:
         row = self._rows[self._cells.firsts[self._examples.index(cell)]]
@@ -149,8 +147,10 @@ class TextColumn:
                 "whole column in one unit"
             )
         plain = number.translate(_TO_PYTHON[mark])
-        # A spreadsheet stores 19% as 0.19, and its CSV must give the same.
-        return float(Decimal(plain) / 100 if unit == "%" else plain)
+        if unit == "%":  # A spreadsheet stores 19% as 0.19, and CSV must give the same.
+            digits, _, power = plain.lower().partition("e")
+            plain = f"{digits}e{int(power or 0) - 2}"
+        return float(plain)
 
     def _plain_number(self, cell: str, mark: str) -> str:
         """The number that starts a cell, or "" if it is written in a rare way."""
@@ -203,11 +203,12 @@ def decimal_mark(
     elif elsewhere == {","} and separator == ";":
         return ","
     elif separator != ";" and "," not in elsewhere:
-        # Where commas part the cells, a point is decimal.
-        grouped = separator != "," and (
-            not elsewhere or any(column.has_whole_numbers for column in wanted)
-        )
-        unsure = [c for c in unsure if grouped or "," in c.evidence["?"]]
+        unsure = [
+            column
+            for column in unsure
+            if "," in column.evidence["?"]
+            or _may_group_by_points(column, wanted, separator, bool(elsewhere))
+        ]
     if unsure:
         raise ValueError(
             f"{unsure[0].place(unsure[0].evidence['?'])} could have a decimal mark or "
@@ -216,5 +217,14 @@ def decimal_mark(
     return "."
 
 
-def _sample(cells: NDArray[Any]) -> NDArray[Any]:
-    return cells[:: len(cells) // 1000 + 1]
+def _may_group_by_points(
+    column: TextColumn, wanted: Sequence[TextColumn], separator: str, has_decimals: bool
+) -> bool:
+    """Whether `1.250` may be 1250, in a file with no sign of a decimal comma.
+
+    `has_decimals` says that a column which is not wanted has a sure decimal point.
+    """
+    if separator in ("\t", ""):  # From a spreadsheet, which shows its country's way.
+        return not has_decimals or any(other.has_whole_numbers for other in wanted)
+    # Programs do not group digits, but 643 beside 2.729 may have been typed.
+    return separator != "," and column.has_whole_numbers

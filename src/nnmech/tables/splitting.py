@@ -18,8 +18,10 @@ from nnmech.tables.packed.rows import Rows, encode
 
 DELIMITERS = ("\t", ";", ",")
 _SEPARATORS = (*DELIMITERS, "|", WIDE_GAP, SPACE)
-#: A line, with any blank ones above it.
-_LINE = re.compile(r"[\s,;]*+.*\n?")
+#: A line, with any blank ones above it. The group leaves off the end of a huge one.
+_LINE = re.compile(r"([\s,;]*+.{0,100000}).*\n?")
+#: The separator is chosen on so many characters: several rows of the widest table.
+_SAMPLE = 500_000
 
 
 def split_csv(
@@ -97,8 +99,8 @@ def choose_separator(text: str, layout: Layout) -> str:
     if layout.separator not in (None, SPACE):
         return str(layout.separator)
     start = len(first_lines(text, (layout.header or 1) - 1))
-    lines = (found[0] for found in _LINE.finditer(text, start))
-    top = "".join(islice(lines, LOOK_AHEAD))
+    lines = (found[1] for found in _LINE.finditer(text, start))
+    top = "\n".join(islice(lines, LOOK_AHEAD))[:_SAMPLE]
 
     def merit(separator: str) -> tuple[int, ...]:
         rows: list[Sequence[str]] = []
