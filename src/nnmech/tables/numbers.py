@@ -3,10 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
 from functools import cached_property, lru_cache
 from itertools import compress
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +21,6 @@ from nnmech.tables.cells import (
 )
 from nnmech.tables.layout import option
 from nnmech.tables.names import tidy
-from nnmech.tables.packed.floats import to_floats
 from nnmech.tables.packed.rows import MARGIN, Integers
 from nnmech.tables.packed.shapes import Shapes
 
@@ -50,7 +47,8 @@ class TextColumn:
             any(filled) and all(map(marks_for, compress(self._examples, filled)))
         ):
             return ""
-        given = self._cells.texts(_sample(np.flatnonzero(self._cells.where(filled))))
+        some = np.flatnonzero(self._cells.where(filled))
+        given = self._cells.column.texts(some[:: len(some) // 1000 + 1])
         parts = {cell: split_quantity(cell) for cell in set(given)}
         after = {c: rest for c, (number, rest) in parts.items() if marks_for(number)}
         endings = Counter(after.values())
@@ -86,9 +84,8 @@ class TextColumn:
 
     @property
     def has_whole_numbers(self) -> bool:
-        some = set(_sample(self._cells.codes).tolist())
-        parts = (split_quantity(self._examples[shape]) for shape in some)
-        return self.unit is not None and any(n.lstrip("-").isdigit() for n, _ in parts)
+        parts = map(split_quantity, self._examples if self.unit is not None else ())
+        return any(number.lstrip("-").isdigit() for number, _ in parts)
 
     def place(self, cell: str) -> str:
         row = self._rows[self._cells.firsts[self._examples.index(cell)]]
@@ -96,7 +93,7 @@ class TextColumn:
 
     def as_text(self) -> Values:
         tidied = list(map(tidy, self._examples))
-        texts = self._cells.texts(slice(None))
+        texts = self._cells.column.texts(slice(None))
         if tidied != self._examples or Exact in map(type, self._examples):
             texts = list(map(tidy, texts))
         values = np.array(texts, object)
@@ -114,13 +111,13 @@ class TextColumn:
             self._plain_number(cell, mark) if isinstance(value, float) else ""
             for cell, value in zip(self._examples, examples, strict=True)
         ]
-        values = to_floats(self._cells, numbers, mark)
+        values = self._cells.floats(list(map(len, numbers)))
         left = self._cells.where(
             not (number or pd.isna(value))
             for number, value in zip(numbers, examples, strict=True)
         )
         value_of = lru_cache(None, typed=True)(lambda cell: self._value(cell, mark))
-        others = list(map(value_of, self._cells.texts(left)))
+        others = list(map(value_of, self._cells.column.texts(left)))
         if str not in map(type, examples):
             values[left] = others
             return values
@@ -150,13 +147,16 @@ class TextColumn:
                 "whole column in one unit"
             )
         plain = number.translate(_TO_PYTHON[mark])
-        # A spreadsheet stores 19% as 0.19, and its CSV must give the same.
-        return float(Decimal(plain) / 100 if unit == "%" else plain)
+        if unit == "%":  # A spreadsheet stores 19% as 0.19, and CSV must give the same.
+            digits, _, power = plain.lower().partition("e")
+            plain = f"{digits}e{int(power or 0) - 2}"
+        return float(plain)
 
     def _plain_number(self, cell: str, mark: str) -> str:
         """The number that starts a cell, or "" if it is written in a rare way."""
         number = cell if NOTATIONS[mark].fullmatch(cell) else split_quantity(cell)[0]
-        usual = cell.startswith(number) and number.isascii() and len(number) <= MARGIN
+        ungrouped = set(number) <= {*"0123456789+-eE", mark}
+        usual = ungrouped and cell.startswith(number) and len(number) <= MARGIN
         own_mark = type(cell) is Exact and mark != "."
         return number if usual and not own_mark and self.unit != "%" else ""
 
@@ -203,11 +203,12 @@ def decimal_mark(
     elif elsewhere == {","} and separator == ";":
         return ","
     elif separator != ";" and "," not in elsewhere:
-        # Where commas part the cells, a point is decimal.
-        grouped = separator != "," and (
-            not elsewhere or any(column.has_whole_numbers for column in wanted)
-        )
-        unsure = [c for c in unsure if grouped or "," in c.evidence["?"]]
+        unsure = [
+            column
+            for column in unsure
+            if "," in column.evidence["?"]
+            or _may_group_by_points(column, wanted, separator, bool(elsewhere))
+        ]
     if unsure:
         raise ValueError(
             f"{unsure[0].place(unsure[0].evidence['?'])} could have a decimal mark or "
@@ -216,5 +217,14 @@ def decimal_mark(
     return "."
 
 
-def _sample(cells: NDArray[Any]) -> NDArray[Any]:
-    return cells[:: len(cells) // 1000 + 1]
+def _may_group_by_points(
+    column: TextColumn, wanted: Sequence[TextColumn], separator: str, has_decimals: bool
+) -> bool:
+    """Whether `1.250` may be 1250, in a file with no sign of a decimal comma.
+
+    `has_decimals` says that a column which is not wanted has a sure decimal point.
+    """
+    if separator in ("\t", ""):  # From a spreadsheet, which shows its country's way.
+        return not has_decimals or any(other.has_whole_numbers for other in wanted)
+    # Programs do not group digits, but 643 beside 2.729 may have been typed.
+    return separator != "," and column.has_whole_numbers
