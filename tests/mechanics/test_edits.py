@@ -9,6 +9,8 @@ import re
 import runpy
 import shutil
 import sys
+from functools import cache, partial
+from hashlib import sha256
 from importlib.util import module_from_spec, spec_from_file_location
 from itertools import count
 from pathlib import Path
@@ -96,6 +98,23 @@ SEEN = {
         "os.system('./go.sh > log')", go_sh=SCRIPT + "fem", bin__fem=SCRIPT + ": @"
     ),
     "program's variable": study("os.system('./go.sh')", go_sh=SCRIPT + ": $YOUNG"),
+    "path from a variable": study(
+        "os.system('cat $STUDY/m/a.inp > /dev/null')", m__a_inp="@"
+    ),
+    "kept file": study(
+        """
+        if not (kept := Path(kind + '.msh')).exists(): kept.write_text('1')
+        kept.read_text()
+        """,
+        "if @ == 2: Path('a.msh').write_text('2'); os.utime('a.msh', (0, 0))",
+    ),
+    "script's import": study(
+        "subprocess.run(['true', 'run.py'])",
+        run_py="import os, first as f",
+        first_py="from m import a, b",
+        m__b_py="from .c import E",
+        m__c_py="E = @",
+    ),
     "argument": study("subprocess.run(['true', f'-i={kind} b'])", **{"a b": "@"}),
     "job's name": study("subprocess.run(['true', kind])", a_inp="@"),
     "nested include": study(
@@ -129,6 +148,28 @@ HARMLESS = {
         mesh.read_text()
         """
     ),
+    "deleted mesh": study(
+        """
+        if not (mesh := Path(f'{x}.msh')).exists(): mesh.write_text('0')
+        mesh.read_text()
+        """,
+        "if @ == 2: [mesh.unlink() for mesh in Path().glob('*.msh')]",
+    ),
+    "log of some rows": study(
+        """
+        if x > 0.5:
+            with open('notes', 'a') as f: f.write(str(x))
+        """
+    ),
+    "notebook named as the job": study("subprocess.run(['true', kind])", a_ipynb="@"),
+    "program's log": study("os.system(f'[ {x:.0f} = 1 ] && echo {x} >> notes')"),
+    "progress file": study(
+        "if x > 0.5: Path('new').write_text(str(x)); os.replace('new', 'progress')"
+    ),
+    "working folder": study(
+        "Path(WORK).mkdir(); Path(WORK).rmdir()", "WORK = tempfile.mktemp()"
+    ),
+    "terminal": study("os.system(': $OLDPWD'); os.environ.get('OMP_NUM_THREADS')"),
     "own table": study("OUT.name", "OUT = Path('t.csv')"),
 }
 
@@ -142,7 +183,9 @@ def solves_all(tmp_path, monkeypatch, caplog):
 
     def solves_all(files, version, folder=tmp_path, **options):
         monkeypatch.chdir(folder)
-        monkeypatch.setenv("YOUNG", version)
+        for name in "YOUNG", "OLDPWD", "OMP_NUM_THREADS":
+            monkeypatch.setenv(name, version)
+        monkeypatch.setenv("STUDY", str(folder))
         monkeypatch.setenv("PATH", str(folder / "bin"), prepend=os.pathsep)
         for name, text in files.items():
             path = Path(name.replace("@", version))
@@ -183,21 +226,71 @@ def test_workers_say_what_they_use(solves_all, caplog):
     assert "a.txt may have changed" in caplog.text
 
 
-def test_a_copied_study_is_judged_by_its_own_files(solves_all, tmp_path_factory):
-    files, first = SEEN["computed path"], tmp_path_factory.mktemp("first")
-    solves_all(files, "1", first)
+@pytest.mark.parametrize("out", ["t.csv", "results/t.csv"])
+def test_a_copied_study_is_judged_by_its_own_files(out, solves_all, tmp_path_factory):
+    solve = "(HERE / f'{kind}.txt').read_text()"
+    files = study(solve, "HERE = Path(__file__).resolve().parent", a_txt="@")
+    solves_all(files, "1", first := tmp_path_factory.mktemp("first"), out=out)
     for version in "12":
         copy = shutil.copytree(first, tmp_path_factory.mktemp("copy") / "study")
-        assert solves_all(files, version, copy) == (version == "2")
+        assert solves_all(files, version, copy, out=out) == (version == "2")
 
 
-def test_a_lost_or_cut_record_of_sources_counts_as_an_edit(solves_all):
+def test_the_record_gives_away_no_home_folder_or_value(
+    solves_all, tmp_path_factory, monkeypatch
+):
+    solve = "Path('~/steel.txt').expanduser().read_text(); os.environ['YOUNG']"
+    for user in "first", "second":
+        home = tmp_path_factory.mktemp(user)
+        monkeypatch.setenv("HOME", str(home))
+        (home / "steel.txt").write_text("1")
+        os.utime(home / "steel.txt", (0, 0))
+        assert solves_all(study(solve), "1234") == (user == "first")
+        record = Path("t.csv.sources.jsonl").read_text()
+        assert '"~/steel.txt"' in record
+        assert '"$YOUNG"' in record
+        assert sha256(b"1234").hexdigest() not in record
+
+
+def test_caches_are_emptied_in_the_workers_and_not_here(solves_all):
+    cached = "read = functools.cache(lambda k: open(k + '.txt').close())\nread('a')"
+    files = study(
+        "helper.read(kind); twice(3)",
+        "import helper\n@functools.cache\ndef twice(n): return n and 2 + twice(n - 1)",
+        helper_py=f"import functools\n{cached}",
+        a_txt="@",
+    )
+    solves_all(files, "1", jobs=2)
+    assert solves_all(files, "2")
+
+    calls = cache(abs)
+    calls(-1)
+    describe(calls, str)
+    assert calls.cache_info().currsize == 1
+
+
+def test_a_module_edited_before_a_worker_is_replaced_is_refused(solves_all):
+    solve = """
+        helper.rows += 1
+        if helper.rows == 4 and helper.A == 1:
+            Path('helper.py').write_text('A, rows = 2.0, 0')
+            os._exit(1)
+        x *= helper.A
+        """
+    files = study(solve, "import helper", helper_py="A, rows = 1, 0")
+    with pytest.raises(ValueError, match="had y = "):
+        solves_all(files, "1", time_limit=60)
+
+
+def test_a_lost_or_cut_record_of_sources_counts_as_an_edit(solves_all, caplog):
     files, record = SEEN["computed path"], Path("t.csv.sources.jsonl")
     solves_all(files, "1")
     record.write_bytes(record.read_bytes()[:-9])
     assert solves_all(files, "1")
     record.unlink()
-    assert [solves_all(files, "1") for _ in range(2)] == [True, False]
+    assert solves_all(files, "1")
+    assert "t.csv.sources.jsonl is missing" in caplog.text
+    assert not solves_all(files, "1")
 
 
 def test_a_file_that_one_row_reads_is_compared_unread(solves_all):
@@ -236,6 +329,27 @@ def test_an_edit_while_the_sweep_runs_is_refused(tmp_path):
     os.close(editor)
 
 
+def test_an_edit_behind_the_recheck_is_refused(tmp_path):
+    steel, solved = tmp_path / "steel.txt", []
+    steel.write_text("1")
+    os.utime(steel, (0, 0))
+    editor = os.open(steel, os.O_WRONLY)
+
+    def model(x):
+        modulus = float(steel.read_text())
+        solved.append(x)
+        if len(solved) == 11:  # It changes only the row that has just been checked.
+            os.write(editor, b"2")
+            os.utime(steel, (0, 0))
+        return {"y": modulus * x if [x] == solved[10:11] else x}
+
+    again = partial(sweep, model, {"x": (1, 2)}, 10, out=tmp_path / "t.csv", jobs=1)
+    again()
+    with pytest.raises(ValueError, match="had y = "):
+        again()
+    os.close(editor)
+
+
 def test_a_module_that_was_edited_since_it_was_imported_is_watched(tmp_path):
     for name in "new", "old":
         (file := tmp_path / f"{name}.py").write_text("A = 1")
@@ -243,4 +357,5 @@ def test_a_module_that_was_edited_since_it_was_imported_is_watched(tmp_path):
             os.utime(file, (0, 0))
         spec = spec_from_file_location(name, file)
         with patch.dict(sys.modules, {name: module_from_spec(spec)}):
-            assert (str(file) in describe(sys.modules[name])[1]) == (name == "new")
+            named = describe(sys.modules[name], str)[1]
+            assert (str(file) in named) == (name == "new")

@@ -8,8 +8,10 @@ import dis
 import hashlib
 import os
 import pickle
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
@@ -17,6 +19,7 @@ from io import IOBase
 from itertools import pairwise
 from pathlib import Path
 from secrets import token_hex
+from tempfile import gettempdir
 from threading import Lock, RLock
 from types import (
     CodeType,
@@ -30,38 +33,67 @@ from weakref import WeakKeyDictionary
 
 import psutil
 
-from nnmech.mechanics.sweep.watching import is_installed, stamp, variables
+from nnmech.mechanics.sweep.stamps import is_installed, stamp, variables
 
+FUNCTION = "the function"
+#: A temporary folder has another name in each run.
+_TEMPORARY = re.compile(rf"(?<=^{re.escape(gettempdir() + os.sep)}tmp)\w{{8}}\b")
 #: Their state changes no result, or is watched by name.
 _IGNORED = type(Lock()), type(RLock()), WeakKeyDictionary, type(os.environ)
 
 
-def describe(function: object) -> tuple[dict[str, str], list[str]]:
-    """Digests of a function and its packages, and the files and variables named."""
-    digest = hashlib.sha256()
-    describer = _Describer(SimpleNamespace(write=digest.update), protocol=4)
-    describer.texts, describer.packages, describer.seen = set(), set(), {}
+def describe(
+    function: object, portable: Callable[[str], str]
+) -> tuple[dict[str, str], list[str]]:
+    """Digests of a function and its packages, and the files and variables named.
+
+    An absolute path counts by its `portable` name, so that a study can be moved.
+    """
+    describer = _Describer(portable)
     try:
         describer.dump(function)
     except Exception:  # Pickling runs the code of any object that it meets.
-        return {"the function, which holds what cannot be compared,": token_hex()}, []
+        return {f"{FUNCTION}, which holds what cannot be compared,": token_hex()}, []
     digests = {f"the package {n}": _package_digest(n) for n in describer.packages}
+    # A notebook keeps a module as it was imported, while workers read the file.
+    describer.texts |= {
+        file
+        for file in describer.modules
+        if not file.endswith(".py")  # Compiled, so that no code can be seen.
+        or Path(file).stat().st_mtime > psutil.Process().create_time()
+    }
     files = map(os.path.realpath, filter(os.path.isfile, describer.texts))
     named = [*files, *variables(describer.texts)]
-    return digests | {"the function": digest.hexdigest()}, named
+    return digests | {FUNCTION: describer.digest.hexdigest()}, named
+
+
+def empty_caches(function: object) -> set[str]:
+    """Make a function read its files again, and return those of its own modules."""
+    describer = _Describer(str)
+    with suppress(Exception):  # `describe` has then counted it as changed.
+        describer.dump(function)
+    for clear in describer.caches:
+        clear()
+    return describer.modules
 
 
 class _Describer(pickle.Pickler):
     """Writes the user's code by its content, where a pickle would have its name."""
 
-    texts: set[str]
-    packages: set[str]
-    seen: dict[object, int]
+    def __init__(self, portable: Callable[[str], str]) -> None:
+        self.digest, self.portable = hashlib.sha256(), portable
+        super().__init__(SimpleNamespace(write=self.digest.update), protocol=4)
+        self.texts: set[str] = set()
+        self.packages: set[str] = set()
+        self.modules: set[str] = set()
+        self.caches: list[Callable[[], object]] = []
+        self.seen: dict[object, int] = {}
 
     def persistent_id(self, thing: object) -> object:
         if isinstance(thing, str | Path):
             self.texts.add(str(thing))
-            return str(thing).encode(errors="replace")
+            text = _TEMPORARY.sub("", str(thing))
+            return self.portable(text).encode(errors="replace")
         if isinstance(thing, set | frozenset):  # Their order differs from run to run.
             return sorted(thing, key=repr)
         if isinstance(thing, MappingProxyType):
@@ -87,8 +119,7 @@ class _Describer(pickle.Pickler):
         wraps = callable(thing) or isinstance(thing, classmethod)
         if wraps and not isinstance(thing, MethodType):
             if inner := getattr(thing, "__wrapped__", None):
-                # What it has read must be read again, to be seen and to be up to date.
-                getattr(thing, "cache_clear", bool)()
+                self.caches.append(getattr(thing, "cache_clear", bool))
                 return [inner, getattr(thing, "__dict__", None)]
             self._is_own(getattr(thing, "__module__", None) or "builtins")
         return None
@@ -130,13 +161,8 @@ class _Describer(pickle.Pickler):
         if any(map(is_installed, _places(spec))):
             self.packages.add(package)
             return False
-        # A notebook keeps a module as it was imported, while workers read the file.
         file = getattr(sys.modules.get(module), "__file__", None)
-        if file and (
-            not file.endswith(".py")  # Compiled, so that no code can be seen.
-            or Path(file).stat().st_mtime > psutil.Process().create_time()
-        ):
-            self.texts.add(file)
+        self.modules.update(filter(os.path.isfile, [file or ""]))
         return True
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from tqdm import tqdm
 
 from nnmech.mechanics.sweep.outcomes import Outcome, Solve
+from nnmech.mechanics.sweep.sources import Sources
 from nnmech.mechanics.sweep.table import Table, refusal
 from nnmech.tables.layout import option
 
@@ -38,16 +39,11 @@ def require_same_results(
 ) -> None:
     """Raise a `ValueError` unless rows that are solved again agree with the table."""
     finished = sorted(table.solved.keys() - table.failed.keys())
-    in_use, checked = dict(digests), 0
+    table.sources.begin(digests)
+    checked = 0
     if finished and recheck != 0:
-        checked = _recheck(
-            table, solve, finished, recheck, in_use, tolerance, hide_progress
-        )
-    if checked == len(finished):
-        table.sources.replace(in_use)
-    else:  # A change stays on record until every row has been found to agree.
-        table.sources.add(dict.fromkeys(table.sources.changed(in_use), "unchecked"))
-        table.sources.add(in_use)
+        checked = _recheck(table, solve, finished, recheck, tolerance, hide_progress)
+    table.sources.settle(all_agree=checked == len(finished))
 
 
 def _recheck(
@@ -55,11 +51,10 @@ def _recheck(
     solve: Solve,
     finished: list[int],
     recheck: int | str | None,
-    in_use: dict[str, str],
     tolerance: float | Mapping[str, float],
     hide_progress: bool | None,
 ) -> int:
-    """How many rows were solved again. Their sources are added to `in_use`."""
+    """How many rows were solved again."""
     log = logging.getLogger(__name__)
     comparison, order = _Comparison(table, solve, tolerance), _spread(table, finished)
     if recheck not in (None, "all"):
@@ -75,29 +70,28 @@ def _recheck(
                 outcomes.append(outcome)
                 bar.update()
             for outcome in outcomes:
-                in_use |= comparison.require_row(outcome).sources
+                table.sources.note(comparison.require_row(outcome).sources)
             checked += len(rows)
             slow = monotonic() - start > SECONDS
             if recheck is None and slow and checked < len(finished):
-                if not (changed := table.sources.changed(in_use)):
+                if not (doubt := _doubt(table.sources)):
                     break
                 recheck = "all"
                 log.warning(
-                    f"{table.path}: {listed(changed)} may have changed, so all "
+                    f"{table.path}: {doubt}, so all "
                     f"{len(finished):,} finished rows are being solved again. If you "
                     "are sure that their results are the same, stop, and resume with "
                     "--recheck 8 (recheck=8 in Python)."
                 )
     comparison.require_no_drift()
     if checked < len(finished):
-        changed = table.sources.changed(in_use)
+        doubt = _doubt(table.sources)
         log.warning(
             f"{table.path}: {checked:,} of the {len(finished):,} finished rows were "
             "solved again, and agree. "
             + (
-                f"The others were not checked, though {listed(changed)} may have "
-                "changed. "
-                if changed
+                f"The others were not checked, though {doubt}. "
+                if doubt
                 else f"Nothing listed in {table.sources.path.name} has changed. Not "
                 "checked: servers, packages that only other packages use, and files "
                 "that the solve rewrites or that a program or compiled code finds by "
@@ -112,6 +106,14 @@ def _recheck(
             "deviations may be missed."
         )
     return checked
+
+
+def _doubt(sources: Sources) -> str:
+    """Why a sample of the rows is not enough, if it is not."""
+    if sources.missing:
+        return f"{sources.path.name} is missing or damaged"
+    changed = sources.changed()
+    return f"{listed(changed)} may have changed" if changed else ""
 
 
 def listed(names: Iterable[str]) -> str:

@@ -7,6 +7,7 @@ import logging
 import os
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
+from functools import partial
 from importlib.util import find_spec
 from numbers import Integral, Real
 from pathlib import Path
@@ -19,6 +20,7 @@ from nnmech.mechanics.design import Design, Each, Ranges
 from nnmech.mechanics.sweep.digest import describe
 from nnmech.mechanics.sweep.outcomes import CRASHED, Function, Solve, limit_reached
 from nnmech.mechanics.sweep.rechecking import TOLERANCE, listed, require_same_results
+from nnmech.mechanics.sweep.sources import portable
 from nnmech.mechanics.sweep.table import Table, open_table
 from nnmech.mechanics.sweep.watching import Watched
 from nnmech.mechanics.sweep.workers import cores, on_this_machine
@@ -93,7 +95,7 @@ def sweep(
     _check_numbers(time_limit, recheck, tolerance)
     digests: dict[str, str] = {}
     if out is not None:
-        digests, named = describe(function)
+        digests, named = describe(function, partial(portable, table=Path(out)))
         function = Watched(function, named)
     jobs = 1 if scheduler else jobs or cores()
     with TemporaryDirectory(prefix="nnmech-sweep-") as scratch:
@@ -120,7 +122,7 @@ def sweep(
                     table.add(outcome)
             finally:
                 table.rewrite()
-            if edited := table.sources.mixed - mixed_before:
+            if edited := (table.sources.mixed - mixed_before) | table.sources.edited:
                 logging.getLogger(__name__).warning(
                     f"{path}: {listed(sorted(edited))} changed while the sweep ran."
                 )

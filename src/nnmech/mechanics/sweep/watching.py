@@ -4,31 +4,43 @@ Python reports what it opens and launches as audit events. A program's own readi
 cannot be watched, so whatever its command and its input files name is taken as read.
 """
 
-import hashlib
 import os
 import re
 import shutil
 import sys
-import sysconfig
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from importlib.util import source_from_cache
 from pathlib import Path
 from time import time
 from typing import Any, NamedTuple
 
-#: In place of a digest: the solve made the file, or it changed while the solve ran.
-MADE, REWRITTEN = "made", "rewritten"
-STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
+from nnmech.mechanics.sweep.digest import FUNCTION, empty_caches
+from nnmech.mechanics.sweep.stamps import (
+    MADE,
+    REWRITTEN,
+    SCRATCH,
+    file_state,
+    is_installed,
+    stamp,
+    variables,
+)
 
 _OPENS = {"open", "sqlite3.connect", "ctypes.dlopen"}
-_EVENTS = {*_OPENS, "os.putenv", "os.system", "subprocess.Popen"}
+_EVENTS = {*_OPENS, "os.putenv", "os.rename", "os.system", "subprocess.Popen"}
 _NUMBERS = re.compile(rb"^[-+.,\dEe \t\r]*\n", re.MULTILINE)
 _QUOTED = re.compile(r"""(?<=["'=])[^"'=\r\n]+""")
 _WORD = re.compile(r"""[^\s"'=,;<>()\[\]{}|&$%]+""")
+_APPENDED = re.compile(r">> *[^\s;&|]+")
+_IMPORT = re.compile(r"^\s*(?:from +([\w.]+) +)?import +(\([^)]*|.*)", re.MULTILINE)
+_VARIABLE = re.compile(r"(?<=\$)\w+")
+#: People name these after a job, and no solver reads them for it.
+_NOTES = ".ipynb", ".log", ".md", ".pdf", ".png"
+#: By a sweep's start, what every row that this process solves for it has to report.
+_begun: dict[float, dict[str, str]] = {}
 _solves: list["_Solve"] = []
 _thread = threading.local()
 
@@ -46,9 +58,15 @@ class Watched:
     function: Callable[..., object]
     #: What its code names. Compiled code can open those without an audit event.
     named: list[str]
+    start: float = field(default_factory=time)
 
     def __call__(self, /, **inputs: object) -> Observed:
-        _listen()
+        if self.start not in _begun:
+            _listen()
+            # A worker that replaces another imports the user's modules as they are now.
+            modules = empty_caches(self.function)
+            edited = any(self.start < file_state(m)[0] <= time() for m in modules)
+            _begun[self.start] = {FUNCTION: REWRITTEN} if edited else {}
         solve = _Solve()
         for name in self.named:
             solve.meet(name)
@@ -57,39 +75,20 @@ class Watched:
             result = self.function(**inputs)
         finally:
             _solves.remove(solve)
-        return Observed(result, dict(solve.sources()))
-
-
-def stamp(name: str) -> str:
-    """The digest of a file or a variable, which is empty if there is none."""
-    if name.startswith("$"):
-        value = os.environ.get(name[1:])
-        return "" if value is None else hashlib.sha256(os.fsencode(value)).hexdigest()
-    with suppress(OSError):
-        return _file_digest(name, _state(name))
-    return ""
-
-
-def variables(words: set[str]) -> list[str]:
-    # What the PATH leads to is watched, and the rest of it differs between terminals.
-    return [f"${word}" for word in words.intersection(os.environ) - {"PATH"}]
-
-
-def is_installed(path: Path) -> bool:
-    return bool({"site-packages", "dist-packages"}.intersection(path.parts)) or any(
-        map(path.is_relative_to, [STANDARD_LIBRARY, Path(__file__).parents[2]])
-    )
+        return Observed(result, dict(solve.sources()) | _begun[self.start])
 
 
 class _Solve:
     def __init__(self) -> None:
         self._start = time()
-        #: Each file's state when it was first met, or None if this solve made it.
+        #: Each file's state when it was first met, or `MADE` or `SCRATCH`.
         self._met: dict[str, object] = {}
 
     def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "os.putenv":
-            self._met[f"${os.fsdecode(arguments[0])}"] = None
+            self._met[f"${os.fsdecode(arguments[0])}"] = MADE
+        elif event == "os.rename":
+            self._write(Path(os.fsdecode(arguments[1])).resolve())
         elif event == "os.system":
             self._launch([os.fsdecode(arguments[0])], Path())
         elif event == "subprocess.Popen":
@@ -99,7 +98,7 @@ class _Solve:
             self._launch(words, Path(os.fsdecode(folder or "")))
         elif not is_installed(path := Path(os.fsdecode(arguments[0])).resolve()):
             if event == "open" and arguments[2] & (os.O_WRONLY | os.O_CREAT):
-                self._met[str(path)] = None
+                self._write(path)
             else:
                 cached = path.parent.name == "__pycache__"
                 self.meet(source_from_cache(path) if cached else str(path))
@@ -108,34 +107,40 @@ class _Solve:
         if name.startswith("$"):
             self._met.setdefault(name, ())
         elif name not in self._met and _is_file(name):
-            state = _state(name)
-            self._met[name] = None if self._start <= state[0] <= time() else state
+            state = file_state(name)
+            self._met[name] = MADE if self._start <= state[0] <= time() else state
 
     def sources(self) -> Iterator[tuple[str, str]]:
         for name, state in self._met.items():
-            if name.startswith("$"):
-                yield name, MADE if state is None else stamp(name)
-            elif _is_file(name):
-                if state is None:
-                    yield name, MADE
-                else:
-                    yield name, stamp(name) if _state(name) == state else REWRITTEN
+            variable = name.startswith("$")
+            if not (variable or _is_file(name)):
+                continue
+            if isinstance(state, str):
+                yield name, state
+            else:
+                same = variable or file_state(name) == state
+                yield name, stamp(name) if same else REWRITTEN
+
+    def _write(self, path: Path) -> None:
+        if self._met.get(str(path)) != MADE and "__pycache__" not in path.parts:
+            self._met[str(path)] = SCRATCH if path.exists() else MADE
 
     def _launch(self, command: list[str], folder: Path) -> None:
         words = {*command, *_words("\n".join(command))}
         folders = {folder, *filter(os.path.isdir, map(folder.joinpath, words))}
         # Solvers are given a job's name, and add the suffix themselves.
         jobs = {n for f in folders for n in _list(f) if n.rpartition(".")[0] in words}
+        jobs = {name for name in jobs if not name.endswith(_NOTES)}
         self._follow(words | jobs, folders, script=True)
         read: set[str] = set()
         while unread := self._met.keys() - read:
             read |= unread
             for name in filter(_is_file, unread):
-                words, script = _words_in(name, _state(name))
+                words, script = _words_in(name, file_state(name))
                 self._follow(words, {*folders, Path(name).parent}, script)
 
     def _follow(self, words: set[str], folders: set[Path], script: bool) -> None:
-        paths = [word for word in words if "/" in word or os.sep in word]
+        paths = [os.path.expanduser(w) for w in words if "/" in w or os.sep in w]  # noqa: PTH111
         lower = {word.lower() for word in words}
         found = [Path(p) for p in map(shutil.which, words if script else ()) if p]
         for folder in folders if words else ():
@@ -173,27 +178,31 @@ def _list(folder: Path) -> list[str]:
     return []
 
 
-def _state(name: str) -> tuple[float, float, int]:
-    found = Path(name).stat()
-    return found.st_mtime, found.st_ctime, found.st_size
-
-
-@lru_cache(maxsize=2**16)
-def _file_digest(name: str, state: object) -> str:
-    with Path(name).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 @lru_cache
 def _words_in(name: str, state: object) -> tuple[set[str], bool]:
     """The words of a text file, and whether it is a script."""
     with suppress(OSError), Path(name).open("rb") as file:
         if b"\0" not in (start := file.read(1024)):
-            text = _NUMBERS.sub(b"", start + file.read())
+            text = _NUMBERS.sub(b"", start + file.read()).decode(errors="replace")
             script = start.startswith(b"#!") or name.endswith((".sh", ".bat", ".cmd"))
-            return _words(text.decode(errors="replace")), script
+            return _words(text) | _imports(text if name.endswith(".py") else ""), script
     return set(), False
 
 
 def _words(text: str) -> set[str]:
-    return {*_WORD.findall(text), *map(str.strip, _QUOTED.findall(text))} - {""}
+    text = _APPENDED.sub("", text)  # A shell's log.
+    if "$" in text:
+        text += "\n" + os.path.expandvars(text)
+    found = (pattern.findall(text) for pattern in (_WORD, _QUOTED, _VARIABLE))
+    return {word.strip() for words in found for word in words} - {""}
+
+
+def _imports(script: str) -> set[str]:
+    """The files that a Python script may import from its own folder."""
+    modules = {
+        module.strip(".").replace(".", "/")
+        for package, names in _IMPORT.findall(script)
+        for name in _WORD.findall(names)
+        for module in (package, f"{package}.{name}")
+    }
+    return {m + end for m in modules - {""} for end in (".py", "/__init__.py")}

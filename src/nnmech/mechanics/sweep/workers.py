@@ -1,10 +1,12 @@
 """Running a sweep's cases: in this process or on this machine's cores."""
 
+import io
 import logging
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from functools import cache, lru_cache
 from math import inf
 from queue import Empty, SimpleQueue
 from time import monotonic
@@ -27,6 +29,7 @@ from nnmech.mechanics.sweep.process import GONE, READY, Process, unusable
 LONG_SECONDS, LONG_FACTOR = 10.0, 20
 #: The most rows that a process is handed at once, if they are quick.
 MOST_ROWS = 256
+_CACHED = type(cache(abs))
 
 
 @contextmanager
@@ -50,9 +53,23 @@ def cores() -> int:
 
 def pack(function: Function) -> bytes:
     try:
-        return bytes(cloudpickle.dumps(function))
+        _Packer(packed := io.BytesIO()).dump(function)
     except Exception as error:
         raise unusable(error) from error
+    return packed.getvalue()
+
+
+class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+    """A cached function is pickled by name, which a worker lacks if a script has it."""
+
+    def reducer_override(self, thing: Any) -> Any:
+        if type(thing) is _CACHED and thing.__module__ == "__main__":
+            return _cached, (thing.__wrapped__, thing.cache_parameters())
+        return super().reducer_override(thing)
+
+
+def _cached(function: Function, parameters: dict[str, Any]) -> object:
+    return lru_cache(**parameters)(function)
 
 
 class Workers:
