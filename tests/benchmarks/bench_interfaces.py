@@ -7,16 +7,20 @@ A command may take two seconds on its small input.
 """
 
 import io
+import os
 import resource
 import subprocess
 import sys
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir
 from functools import cache, partial
 from math import isqrt, log
+from multiprocessing import get_context
 from tempfile import TemporaryDirectory, mkdtemp
 from time import process_time
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -40,6 +44,10 @@ from nnmech.plots import fields
 from nnmech.tables import csv_text, write_csv
 from tests.benchmarks.measure import report
 
+#: Left alone, glibc reuses a freed array or has the system clear new memory for it,
+#: according to its size and to what ran before. That can triple the cost of one size
+#: and not of the other, so growth is timed in a process that always reuses.
+REUSE_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**32)}
 RANGES = dict.fromkeys("abcd", (1, 2))
 DUFFING, LORENZ = (discovery.SYSTEMS[name] for name in ("Duffing", "Lorenz"))
 RISES = [surrogate.rises_with("a"), surrogate.falls_with("c")]
@@ -318,9 +326,15 @@ ROWS = [
 
 
 def main():
-    with TemporaryDirectory() as folder, chdir(folder):
+    with (
+        TemporaryDirectory() as folder,
+        chdir(folder),
+        ProcessPoolExecutor(1, get_context("spawn")) as process,
+    ):
+        with patch.dict(os.environ, REUSE_MEMORY):
+            process.submit(int).result()
         for row in ROWS:
-            (against_peer if row.peer else by_growth)(row)
+            against_peer(row) if row.peer else by_growth(row, process)
 
 
 def against_peer(row):
@@ -331,14 +345,19 @@ def against_peer(row):
         report(what, ours / theirs, at_most=2 if ours > 0.001 else None)
 
 
-def by_growth(row):
+def by_growth(row, process):
     small = seconds(row.ours, row.make(row.small))
     limit = 2000 if row.name.startswith("nnmech") else None
     report(f"{row.name}, {row.small:,}", 1000 * small, at_most=limit, unit=" ms")
     if row.large:
-        part, large = (seconds(row.ours, row.make(row.large // n)) for n in (4, 1))
+        part, large = process.submit(quarter_and_whole, row.name).result()
         what = f"{row.name}, {row.large:,}: {1000 * large:,.2f} ms, growth exponent"
         report(what, log(large / part, 4), at_most=1.3)
+
+
+def quarter_and_whole(name):
+    (row,) = (row for row in ROWS if row.name == name)
+    return [seconds(row.ours, row.make(row.large // n)) for n in (4, 1)]
 
 
 def seconds(function, given):
