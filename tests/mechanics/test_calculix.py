@@ -35,7 +35,7 @@ def ccx():
     ],
 )
 def test_every_displacement_agrees_within_a_thousandth(problem, shape):
-    for case in spanning(problem, *shape, inside=1):
+    for case in spanning(problem, *shape, inside=4):
         model = case.model()
         ours, theirs = solve(model), calculix.solve(model)
         gap = np.abs(ours.displacements - theirs.displacements).max()

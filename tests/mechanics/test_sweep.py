@@ -54,7 +54,7 @@ def test_the_table_is_plain_and_its_order_says_what_is_what(tmp_path, capsys):
 
 def test_fit_reads_the_table_as_it_is_and_takes_no_output_for_an_input(tmp_path):
     table, model = tmp_path / "beams.csv", tmp_path / "beams.model"
-    assert main(f"sweep cantilever --cases 40 --jobs 1 --out {table}".split()) == 0
+    assert main(f"sweep cantilever --cases 80 --jobs 1 --out {table}".split()) == 0
     assert main(f"fit {table} --target U_max_mm --out {model}".split()) == 0
     surrogate = Surrogate.load(model)
     assert list(surrogate.feature_names_in_) == list(Cantilever.RANGES)
