@@ -265,6 +265,54 @@ def curved_surface(random):
     return table.assign(s=combined), fresh(random, combined)
 
 
+def bolts(random, rows=90, ratios=None):
+    """The edge distance is a multiple of the diameter, and is asked for far beyond."""
+
+    def joints(sizes, multiples):
+        d, t = (
+            random.choice(sizes, len(multiples)),
+            random.uniform(3, 12, len(multiples)),
+        )
+        table = pd.DataFrame({"d": d, "e": (d * multiples).round(), "t": t})
+        bearing = np.minimum(table.e / d, 3.5) * d * t
+        return table.assign(s=bearing * scatter(random, len(d), 0.04))
+
+    tried = random.choice(ratios, rows) if ratios else random.uniform(1.2, 3.5, rows)
+    return joints([8, 10, 12, 16, 20], tried), joints(
+        [8, 10], random.uniform(4.4, 6, 600)
+    )
+
+
+def bolts_at_set_ratios(random, rows=90):
+    return bolts(random, rows, [1.5, 2, 3])
+
+
+def one_at_a_time(random):
+    """Each row changes one input of the same beam, and the questions change all."""
+    table = beams(random, 40)
+    table = table.where(np.eye(4, dtype=bool)[np.arange(40) % 4], table.mean(), axis=1)
+    return table.assign(s=combined), fresh(random, combined)
+
+
+def ratios_by_category(random, rows=120):
+    """The alloy had only short edges, and is asked for with the steel's."""
+
+    def joints(kind, sizes, least, most, count):
+        d, k = random.choice(sizes, count), random.uniform(least, most, count)
+        table = pd.DataFrame({"kind": kind, "d": d, "e": d * k})
+        table["t"] = random.uniform(3, 12, count)
+        return table.assign(
+            s=table.t * d * np.minimum(k, 2.2 if kind == "alloy" else 4)
+        )
+
+    sizes = [8, 12, 16, 20]
+    parts = (
+        joints("alloy", sizes, 1.2, 2.2, rows // 2),
+        joints("steel", sizes, 2.2, 4, rows // 2),
+    )
+    return pd.concat(parts, ignore_index=True), joints("alloy", [8, 12], 3, 4, 600)
+
+
 KINDS = [
     designs_at_loads,
     specimens,
@@ -295,6 +343,10 @@ KINDS = [
     missing_corner,
     beyond_a_limit,
     curved_surface,
+    bolts,
+    bolts_at_set_ratios,
+    ratios_by_category,
+    one_at_a_time,
 ]
 
 

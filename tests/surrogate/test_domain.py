@@ -8,6 +8,8 @@ from scipy.stats import qmc
 from nnmech import reference
 from nnmech.surrogate import Column, OutsideDomainError, Surrogate
 from nnmech.surrogate.cases import find_cases
+from nnmech.surrogate.domain.baselines import Baseline
+from nnmech.surrogate.domain.edges import Edge
 from nnmech.surrogate.domain.ranges import Domain
 from tests.surrogate import messy
 from tests.surrogate.beams import INPUTS, beams
@@ -141,6 +143,91 @@ def test_a_void_is_refused_and_fresh_rows_beside_it_are_not(kind):
 def test_a_latin_hypercube_has_no_void(rows, inputs):
     for seed in range(3):
         assert not domain_of(qmc.LatinHypercube(inputs, rng=seed).random(rows)).voids
+
+
+@pytest.mark.parametrize("kind", [messy.bolts, messy.bolts_at_set_ratios])
+@pytest.mark.parametrize("rows", [60, 90, 300])
+def test_both_corners_beside_a_wedge_are_refused(kind, rows):
+    for seed in range(3):
+        random = np.random.default_rng(seed)
+        table, beyond, fresh, _ = (
+            part.drop(columns="s").to_numpy()
+            for part in (*kind(random, rows), *kind(random, 1000))
+        )
+        domain = domain_of(table)
+        assert not domain.contains(beyond).any()
+        assert holds(domain, [20, 17, 8], [14, 35, 8], [9, 22, 8]) == [0, 1, 1]
+        assert domain.contains(fresh).mean() > 0.98
+        assert domain.contains(table).all()
+
+
+@pytest.mark.parametrize(
+    ("second", "beyond"),
+    [
+        (lambda w, r: w * r.uniform(0.02, 0.6, len(w)), [35, 32]),
+        (lambda w, r: w * r.uniform(-0.3, 0.3, len(w)), [25, -16]),
+        (lambda w, r: r.uniform(1, 3, len(w)) / w, [90, 0.06]),
+        (lambda w, r: r.normal(w, 15), [25, 100]),
+    ],
+    ids=["crack", "eccentricity", "product", "bell-shaped"],
+)
+def test_other_ways_in_which_one_input_follows_another(second, beyond):
+    random, answered = np.random.default_rng(0), []
+    for _ in range(8):
+        width = random.uniform(20, 100, 2000)
+        x = np.column_stack([width, second(width, random)])
+        domain = domain_of(x[:150])
+        assert holds(domain, beyond) == [False]
+        assert domain.edges
+        answered.append(domain.contains(x[150:]).mean())
+    assert np.mean(answered) > 0.98
+
+
+def test_each_category_keeps_to_its_own_wedge():
+    random = np.random.default_rng(0)
+    table, beyond, fresh, _ = (
+        part.assign(kind=part.kind == "steel").drop(columns="s").to_numpy(float)
+        for rows in (120, 2000)
+        for part in messy.ratios_by_category(random, rows)
+    )
+    domain = domain_of(table, ["alloy", "steel"])
+    assert not domain.contains(beyond).any()
+    assert domain.contains(fresh).mean() > 0.98
+
+
+@pytest.mark.parametrize(("inputs", "steps"), [(2, 10), (4, 4), (8, 2), (4, 30)])
+def test_inputs_that_moved_one_at_a_time_are_not_answered_together(inputs, steps):
+    moves = np.vstack([step * np.eye(inputs) for step in np.linspace(-1, 1, steps)])
+    one, two = (np.arange(inputs) < count for count in (1, 2))
+    domain = domain_of(5 + moves)
+    assert holds(domain, 5 + 0.7 * one, 5 + 0.7 * two) == [True, False]
+    assert domain.contains(5 + moves).all()
+    assert "only one of these at a time" in domain.exclusions()[-1]
+    assert not domain_of(5 + np.vstack([moves, np.ones(inputs)])).baselines
+
+
+def test_inputs_that_are_often_zero_by_chance_may_move_together():
+    random = np.random.default_rng(0)
+    for share in [0.05, 0.2, 0.5] * 10:
+        x = random.random((60, 12)) * (random.random((60, 12)) < share)
+        assert not Baseline.find(x)
+
+
+def test_a_void_among_bell_shaped_inputs():
+    x = np.random.default_rng(0).normal(size=(3000, 4))
+    inside = np.linalg.norm(x[:, :3], axis=1) < 1.1
+    domain = domain_of(x[~inside][:300])
+    assert domain.contains(x[inside]).mean() < 0.4
+    assert domain.contains(x[~inside][300:]).mean() > 0.96
+
+
+def test_independent_inputs_seldom_get_an_edge():
+    random, found = np.random.default_rng(0), 0
+    for rows in [20, 40, 120] * 30:
+        x = random.lognormal(size=(rows, 6))
+        x[:, :2], x[:, 2] = random.choice([1, 2, 4], (rows, 2)), random.random(rows)
+        found += bool(Edge.find(x, np.zeros(6, int), np.arange(6) < 2, np.arange(rows)))
+    assert found <= 3
 
 
 def test_a_category_that_was_only_tried_with_small_loads():

@@ -46,6 +46,8 @@ def test_a_version_1_file_that_is_saved_again_gives_the_same_answers(tmp_path):
     [
         messy.specimens,
         messy.failed_region,
+        messy.ratios_by_category,
+        messy.one_at_a_time,
         messy.material_codes,
         messy.top_tenth,
         messy.missing_ball,

@@ -117,10 +117,17 @@ def test_printed_limits_are_accepted_and_span_the_table(study):
     ranges = study.ranges()
     assert (ranges["T_K"], ranges["steel"]) == ("273.15 to 373.15 K", "; ".join(STEELS))
     for name, (least, greatest) in study.model.ranges_.items():
-        ends = [float(end.split()[0]) for end in ranges[name].split(" to ")]
+        ends = [float(end.split()[0]) for end in ranges[name].split(" to ")[:2]]
         assert ends[0] <= least <= greatest <= ends[-1]
         for end in ends:
             assert study.model.in_domain(study.training.assign(**{name: end})).any()
+
+
+def test_the_printed_limits_name_the_range_that_a_refusal_names(study):
+    (reason,) = study.model.predict_table(
+        study.training[:1].assign(**{BORE: 1e6})
+    ).domain
+    assert f"({reason.split('outside ')[1]}, plus a margin)" in study.ranges()[BORE]
 
 
 def test_nothing_is_cut_off_on_a_phone_or_on_a4(study, tab):  # noqa: F811

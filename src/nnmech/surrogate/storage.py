@@ -13,6 +13,7 @@ from safetensors.numpy import save
 from nnmech import nn
 from nnmech.files import write_atomically
 from nnmech.surrogate.columns import Column
+from nnmech.surrogate.domain.baselines import Baseline
 from nnmech.surrogate.domain.combinations import (
     Collinearity,
     Gap,
@@ -20,6 +21,7 @@ from nnmech.surrogate.domain.combinations import (
     RareCategory,
 )
 from nnmech.surrogate.domain.crossing import Crossing
+from nnmech.surrogate.domain.edges import Edge
 from nnmech.surrogate.domain.failures import Failures
 from nnmech.surrogate.domain.holes import Hole
 from nnmech.surrogate.domain.ranges import Domain
@@ -66,6 +68,8 @@ _PARTS: dict[str, Any] = {
     "Failures": Failures,
     # Since version 3.
     "Void": Void,
+    "Edge": Edge,
+    "Baseline": Baseline,
 }
 _KINDS = {part: kind for kind, part in _PARTS.items()}
 #: The fields that have another name in the file.

@@ -251,11 +251,12 @@ class Study:
     def ranges(self) -> dict[str, str]:
         """What each input may be. A limit is rounded inwards, so it is accepted."""
         domain, ranges = self.model.model_.domain, {}
-        for column, seen, limits in zip(
-            domain.columns, domain.seen.T, domain.limits.T, strict=True
-        ):
+        for j, column in enumerate(domain.columns):
+            seen, limits = domain.seen[:, j], domain.limits[:, j]
             ends = map(_short, limits, seen) if seen[0] < seen[1] else [_exact(seen[0])]
             numbers = f"{' to '.join(ends)} {column.unit}".rstrip()
+            if seen[0] < seen[1] and not np.allclose(limits, seen, rtol=1e-8, atol=0):
+                numbers += f" (the {domain.training_range(j)}, plus a margin)"
             ranges[column.name] = "; ".join(column.categories) or numbers
         return ranges
 

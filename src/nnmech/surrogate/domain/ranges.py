@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from nnmech.nn.arrays import Array, blocks
 from nnmech.surrogate.cases import drawn, rounded
 from nnmech.surrogate.columns import Column
+from nnmech.surrogate.domain.baselines import Baseline
 from nnmech.surrogate.domain.combinations import (
     Collinearity,
     Gap,
@@ -18,17 +19,18 @@ from nnmech.surrogate.domain.combinations import (
     RareCategory,
 )
 from nnmech.surrogate.domain.crossing import Crossing
+from nnmech.surrogate.domain.edges import Edge
 from nnmech.surrogate.domain.failures import Failures
 from nnmech.surrogate.domain.holes import Hole
 from nnmech.surrogate.domain.voids import Void
 from nnmech.surrogate.models.features import Logarithms
-from nnmech.surrogate.splits import Labels, among
+from nnmech.surrogate.splits import Labels, Mask, among
 from nnmech.tables.names import quoted
 
 #: With no more values than this, each used again and again, a range gets no margin.
 FEW_VALUES = 15
 
-Combination = Gap | Collinearity | Void | Neighbourhood
+Combination = Baseline | Gap | Collinearity | Edge | Void | Neighbourhood
 Rule = Hole | RareCategory | Failures | Crossing | Combination
 
 
@@ -53,6 +55,8 @@ class Domain:
     crossings: tuple[Crossing, ...] = ()
     own: Array | None = None  #: The training rows that some rule would refuse.
     voids: tuple[Void, ...] = ()
+    edges: tuple[Edge, ...] = ()
+    baselines: tuple[Baseline, ...] = ()
 
     @classmethod
     def fit(cls, columns: Sequence[Column], x: Array, cases: Labels) -> Self:
@@ -60,7 +64,8 @@ class Domain:
         categories = np.array([len(column.categories) for column in columns])
         logarithms = Logarithms.where_crowded(x, categories)
         seen = np.array([x.min(axis=0), x.max(axis=0)])
-        every, x = _unit(x, logarithms, seen), np.unique(x, axis=0)
+        free = (categories == 0) & (seen[0] < seen[1])
+        rows, x = x, np.unique(x, axis=0)
         draws, levels = np.transpose([_sampling(values) for values in x.T])
         levels = (levels > 0) | (categories > 0)
         draws[levels] = len(x)
@@ -72,8 +77,8 @@ class Domain:
         for j in np.flatnonzero(categories == 0).tolist():
             for hole in Hole.find(j, x[:, j], unit[:, j], margin[j]):
                 holes.append(hole)
-                edges = np.isin(x[:, j], hole.seen)
-                margin[j] *= 1 - np.ptp(unit[edges, j])
+                sides = np.isin(x[:, j], hole.seen)
+                margin[j] *= 1 - np.ptp(unit[sides, j])
         limits = logarithms.undo(
             np.array([low, high]) + [[-1], [1]] * margin * (high - low)
         )
@@ -83,7 +88,7 @@ class Domain:
         limits += [[-1e-9], [1e-9]] * np.abs(limits)
         limits[0, (seen[0] >= 0) & (limits[0] < 0)] = 0
         limits[1, (seen[1] <= 0) & (limits[1] > 0)] = 0
-        return cls(
+        domain = cls(
             tuple(columns),
             seen,
             limits,
@@ -93,10 +98,12 @@ class Domain:
             Neighbourhood.fit(unit, categories, draws, levels),
             tuple(holes),
             RareCategory.find(x, categories),
-            voids=Void.find(
-                every, (categories == 0) & (seen[0] < seen[1]), levels, cases
-            ),
+            edges=Edge.find(rows, categories, levels, cases),
+            baselines=Baseline.find(unit),
         )
+        every = _unit(rows, logarithms, seen)
+        voids = Void.find(every, free, levels, cases, domain._beyond_an_edge)
+        return replace(domain, voids=voids)
 
     def with_codes(self, x: Array, inputs: Iterable[int]) -> Self:
         """Refuse every value of these inputs but those in `x`."""
@@ -130,8 +137,7 @@ class Domain:
 
     def linked(self) -> list[list[str]]:
         """The sets of inputs that did not vary independently of each other."""
-        rules: list[Combination] = [*self.gaps, *self.collinearities, *self.voids]
-        sets = dict.fromkeys(rule.inputs for rule in rules)
+        sets = dict.fromkeys(rule.inputs for rule in self._links())
         return [[self.columns[j].name for j in inputs] for inputs in sets]
 
     def exclusions(self) -> list[str]:
@@ -139,7 +145,7 @@ class Domain:
         rules = (
             r
             for r in self._rules()
-            if isinstance(r, Hole | RareCategory | Failures | Crossing)
+            if isinstance(r, Hole | RareCategory | Failures | Crossing | Baseline)
         )
         return [self._explain(rule) for rule in rules]
 
@@ -153,9 +159,27 @@ class Domain:
 
     def centres(self) -> Array:
         """Some encoded training rows, spread over the whole domain."""
-        low, high = self.logarithms.apply(self.seen)
-        x = self.logarithms.undo(low + self.neighbourhood.centres * (high - low))
+        x = self._from_unit(self.neighbourhood.centres)
         return np.where([bool(c.categories) for c in self.columns], x.round(), x)
+
+    def training_range(self, j: int) -> str:
+        """With enough digits that the ends differ, and are accepted as printed."""
+        for digits in range(6, 18):
+            start, end = (f"{value:.{digits}g}" for value in self.seen[:, j])
+            if self.limits[0, j] <= float(start) < float(end) <= self.limits[1, j]:
+                break
+        return f"training range {start} to {end}"
+
+    def _from_unit(self, unit: Array) -> Array:
+        low, high = self.logarithms.apply(self.seen)
+        return self.logarithms.undo(low + unit * (high - low))
+
+    def _beyond_an_edge(self, unit: Array) -> Mask:
+        x, beyond = self._from_unit(unit), np.zeros(len(unit), bool)
+        for edge in self.edges:
+            if not edge.category:
+                beyond |= edge.refuses(x)
+        return beyond
 
     def _range(self, j: int) -> str:
         low, high = self.seen[:, j]
@@ -163,23 +187,20 @@ class Domain:
             return f"but the training data hold only {quoted(categories)}"
         if low == high:
             return f"but was always {low:.12g} in training"
-        # With enough digits that the ends differ, and are accepted as printed.
-        for digits in range(6, 18):
-            start, end = (f"{value:.{digits}g}" for value in (low, high))
-            if self.limits[0, j] <= float(start) < float(end) <= self.limits[1, j]:
-                break
-        return f"outside the training range {start} to {end}"
+        return f"outside the {self.training_range(j)}"
+
+    def _links(self) -> list[Combination]:
+        return [
+            *self.baselines,
+            *self.gaps,
+            *self.edges,
+            *self.collinearities,
+            *self.voids,
+        ]
 
     def _rules(self) -> list[Rule]:
         first: list[Rule] = [*self.holes, *self.rare, *filter(None, [self.failures])]
-        return [
-            *first,
-            *self.gaps,
-            *self.collinearities,
-            *self.voids,
-            self.neighbourhood,
-            *self.crossings,
-        ]
+        return [*first, *self._links(), self.neighbourhood, *self.crossings]
 
     def _explain(self, rule: Rule) -> str:
         if isinstance(rule, Failures):
@@ -199,6 +220,8 @@ class Domain:
                 f"values between {rule.seen[0]:.12g} and {rule.seen[1]:.12g}"
             )
         names = quoted(self.columns[j].name for j in rule.inputs)
+        if isinstance(rule, Baseline):
+            return f"{names}: the training data vary only one of these at a time"
         return f"{names}: the training data hold no combination near this one"
 
     def _objections(self, x: Array) -> NDArray[np.intp]:
@@ -210,7 +233,7 @@ class Domain:
             within = np.clip(x[rows], *self.limits)
             unit = _unit(within, self.logarithms, self.seen)
             for number, rule in enumerate(self._rules(), start=x.shape[1]):
-                scaled = isinstance(rule, Gap | Void | Neighbourhood)
+                scaled = isinstance(rule, Baseline | Gap | Void | Neighbourhood)
                 found[rule.refuses(unit if scaled else within) & (found < 0)] = number
             objections[rows] = found
         if self.own is not None and len(self.own):

@@ -4,13 +4,14 @@ A quadric c + Σ (b·u + a·u²) is positive in a ball, or beyond a limit or a c
 surface. Several flat ones are positive together in a corner.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from nnmech import nn
 from nnmech.nn.arrays import Array
 from nnmech.surrogate.splits import Labels, Mask
 
@@ -23,6 +24,8 @@ FEWEST_INPUTS = 3
 MISSING_CASES, FURTHER_CASES = 12, 5
 #: For each input that a shape may use, a search finds room for so many more by luck.
 LUCK = 2.5
+#: From 0 to 1, even values have a standard deviation of 0.29; normal ones under this.
+BELL_SHAPED = 0.22
 
 
 @dataclass(frozen=True)
@@ -34,14 +37,25 @@ class Void:
 
     @classmethod
     def find(
-        cls, unit: Array, free: Mask, levels: Mask, cases: Labels
+        cls,
+        unit: Array,
+        free: Mask,
+        levels: Mask,
+        cases: Labels,
+        known: Callable[[Array], Mask],
     ) -> tuple[Self, ...]:
-        """Among the `free` inputs. The first rows of `unit` have the labels `cases`."""
+        """Among the `free` inputs. The first rows of `unit` have the labels `cases`.
+
+        `known` says which rows other rules refuse, so that no void need be found there.
+        """
         cases = cases[:MOST_ROWS]
         if free.sum() < FEWEST_INPUTS or len(set(cases)) < 3 * MISSING_CASES:
             return ()
-        voids = []
-        for inputs, own in _Search(unit[: len(cases), free], levels[free], cases).run():
+        voids, search = [], _Search(unit[: len(cases), free], levels[free], cases)
+        shuffled = np.zeros((len(search.taken), len(free)))
+        shuffled[:, free] = search.shuffled[:, 1 : 1 + free.sum()] + 0.5
+        search.taken |= known(shuffled)
+        for inputs, own in search.run():
             quadrics = np.zeros((len(own), 1 + 2 * len(free)))
             quadrics[:, np.r_[True, free, free]] = own
             voids.append(cls(tuple(np.flatnonzero(free)[inputs].tolist()), quadrics))
@@ -59,7 +73,12 @@ class _Search:
         size = int(np.clip(8 * len(rows), *PROBES)), rows.shape[1]
         shuffled = random.permuted(np.resize(rows, size), axis=0)
         self.rows, self.cases, self.count = rows, cases, len(set(cases))
-        self.probes = np.where(levels, shuffled, random.random(size))
+        # An even spread would put most probes where bell-shaped rows are rare anyway.
+        # Correlated ones keep it, as voids in their thin tails would cost fresh rows.
+        standard = nn.Scaler.fit(rows).apply(rows)
+        alone = (np.abs(standard.T @ standard) > 0.3 * len(rows)).sum(axis=0) == 1
+        uneven = levels | (alone & (rows.std(axis=0) < BELL_SHAPED))
+        self.probes = np.where(uneven, shuffled, random.random(size))
         self.terms = _terms(np.vstack([rows, self.probes]))
         self.shuffled, self.taken = _terms(shuffled), np.zeros(len(shuffled), bool)
         edges = np.quantile(rows, np.arange(1, BINS) / BINS, axis=0)
