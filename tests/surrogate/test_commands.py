@@ -84,6 +84,47 @@ def test_without_inputs_the_error_gives_a_command_that_works(run):
         assert inputs == ["load's size", *INPUTS[1:], *extra]
 
 
+def test_a_question_with_an_empty_cell_costs_only_its_own_answer(run):
+    table = beams(40).assign(kind=["a", "b"] * 20)
+    run(f"{NAMED} kind", table)
+    whole = pd.read_csv(StringIO(run("predict beam.nnm table.csv")[1]))
+    table.loc[1, "load_N"] = table.loc[2, "kind"] = None
+    for option in "", "--extrapolate":
+        status, out, err = run(f"predict beam.nnm table.csv {option}", table)
+        answers = pd.read_csv(StringIO(out))
+        assert (status, "2 of 40 rows lack an input (row 3:" in err) == (1, True)
+        assert answers.domain[1:3].tolist() == [
+            f'"{name}" has no value' for name in ("load_N", "kind")
+        ]
+        assert answers[1:3].filter(like="stress").isna().all(axis=None)
+        pd.testing.assert_frame_equal(answers.drop([1, 2]), whole.drop([1, 2]))
+    status, out, _ = run("predict beam.nnm table.csv", table[1:3])
+    assert (status, out.count("has no value")) == (1, 2)
+    assert run("predict beam.nnm table.csv", table.assign(load_N="big"))[:2] == (2, "")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%Y-%m-%d",
+        "%d.%m.%Y",
+        "%m/%d/%y",
+        "%d-%b-%y",
+        "%B %d, %Y",
+        "%Y-%m-%dT%H:%MZ",
+        "",
+    ],
+)
+def test_dates_are_not_proposed_as_inputs(run, form):
+    days = pd.date_range("2026-03-01", periods=20).repeat(2)
+    table = beams(40).assign(day=days.strftime(form) if form else days)
+    table = table.assign(layup=["0/45/90", "0/90/45"] * 20)
+    table.to_excel("table.xlsx", index=False)
+    err = run(FIT if form else FIT.replace(".csv", ".xlsx"), table)[2]
+    assert 'date the rows: "day".' in err
+    assert re.findall(r"--input (\S+)", proposals(err)[-1]) == [*INPUTS, "layup"]
+
+
 def proposals(message):
     return re.findall("^  nnmech (.*)", message, re.MULTILINE)
 
@@ -139,7 +180,7 @@ def test_a_sweep_names_its_own_inputs_and_its_failures(run):
     assert re.search("row 6.*failed: no mesh.*--skip-failed", err)
     status, out, _ = run(f"{FIT} --skip-failed")
     assert (status, list(Surrogate.load("beam.nnm").ranges_)) == (0, INPUTS)
-    assert out.startswith("Use with care: stress_MPa\n- 1 failed row(s) left out: 6.")
+    assert out.startswith("Use with care: stress_MPa\n- row 6 failed, and was left")
     assert "failed: no mesh" in Path("beam.html").read_text("utf-8")
     assert '"sag_mm" is not an input' in run(f"{FIT} --input sag_mm")[2]
 

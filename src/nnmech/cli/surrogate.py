@@ -196,17 +196,22 @@ def _predict(options: argparse.Namespace) -> int:
         sys.stdout.reconfigure(encoding="utf-8")  # Whatever the system's code page.
     write_csv(table, sys.stdout)
     reasons = table.iloc[:, -1]
-    outside = reasons[reasons != "ok"]
-    if outside.empty:
-        return 0
+    blank = asked[inputs].isna().any(axis=1)
+    outside = (reasons != "ok") & ~blank
     outcome = (
         "Nothing supports their numbers"
         if options.extrapolate
         else "They have no prediction; --extrapolate forces one"
     )
-    print(
-        f"nnmech: {len(outside):,} of {len(table):,} rows are outside the training "
-        f"domain (row {outside.index[0]}: {outside.iloc[0]}). {outcome}",
-        file=sys.stderr,
-    )
-    return 0 if options.extrapolate else 1
+    for marked, fault, advice in [
+        (outside, "are outside the training domain", outcome),
+        (blank, "lack an input", "They have no prediction; fill in their cells"),
+    ]:
+        if marked.any():
+            first = reasons[marked]
+            print(
+                f"nnmech: {marked.sum():,} of {len(table):,} rows {fault} "
+                f"(row {first.index[0]}: {first.iloc[0]}). {advice}",
+                file=sys.stderr,
+            )
+    return int(blank.any() or (outside.any() and not options.extrapolate))

@@ -119,7 +119,8 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
         """The inputs, each target with its interval, and then a column ``domain``.
 
         This is what ``nnmech predict`` prints. ``domain`` is ``ok``, or says why the
-        row is outside; such a row has NaN for its numbers, unless extrapolating.
+        row is outside; such a row has NaN for its numbers, unless extrapolating. A
+        row with a missing input is marked likewise, and never has numbers.
         """
         frame = self._frame(X)
         return self.model_.table(frame, self.extrapolate)

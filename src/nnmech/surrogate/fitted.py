@@ -13,6 +13,7 @@ from nnmech.surrogate.columns import Column, encode
 from nnmech.surrogate.domain.ranges import Domain
 from nnmech.surrogate.models.committee import Committee
 from nnmech.surrogate.models.intervals import Answer, PredictionBand
+from nnmech.tables.names import require_columns
 
 _THREADS = ThreadpoolController()
 
@@ -63,14 +64,22 @@ class Fitted:
 
     def table(self, frame: pd.DataFrame, extrapolate: bool) -> pd.DataFrame:
         """The inputs, each target with its interval, and a column ``domain``."""
-        x = encode(self.domain.columns, frame)
-        reasons = np.array(self.reasons(frame, x), object)
+        names = [column.name for column in self.domain.columns]
+        require_columns(names, list(frame.columns))
+        parts = [frame[name] for name in names]
+        reasons = np.full(len(frame), "", object)
+        for part in parts[::-1]:
+            reasons[part.isna().to_numpy()] = f'"{part.name}" has no value'
+        complete = reasons == ""
+        asked = frame if complete.all() else frame[complete]
+        x = encode(self.domain.columns, asked)
+        reasons[complete] = self.reasons(asked, x)
         inside = reasons == ""
-        reasons[inside], answered = "ok", inside | extrapolate
-        parts = [frame[column.name] for column in self.domain.columns]
-        for target, answer in zip(self.targets, self.answers(x[answered]), strict=True):
+        reasons[inside], answered = "ok", inside | (complete & extrapolate)
+        answers = self.answers(x[answered[complete]])
+        for target, answer in zip(self.targets, answers, strict=True):
             for end, some in zip(("", "_low", "_high"), answer, strict=True):
-                values = np.full(len(x), np.nan)
+                values = np.full(len(frame), np.nan)
                 values[answered] = some
                 parts.append(pd.Series(values, frame.index, name=target.name + end))
         parts.append(pd.Series(reasons, frame.index, name="domain"))

@@ -11,6 +11,9 @@ from nnmech.nn.arrays import Array
 from nnmech.surrogate.columns import MAX_CATEGORIES, Column, bad_cells
 from nnmech.tables.names import quoted
 
+#: How a date starts, as in 2026-03-01, 1.3.26, 1 Mar 2026 or March 1, 2026.
+_DATE = r"\s*\w+[-./ ]+\w+[-./, ]+\d{2}"
+
 
 class InputsNeededError(ValueError):
     """The table does not say which of its columns are inputs."""
@@ -106,19 +109,29 @@ def _ask_for_inputs(
         f"The columns are {quoted(names)}."
     )
     if labels:
-        message += f"\nThese seem only to number or name the rows: {quoted(labels)}."
+        message += (
+            f"\nThese seem only to number, name or date the rows: {quoted(labels)}."
+        )
     return InputsNeededError(message, possible, [n for n in possible if n in suspects])
 
 
 def _is_label(values: "pd.Series[float]", is_group: bool) -> bool:
-    """Whether a column is empty, or counts or names the rows or their groups."""
+    """Whether a column is empty, or counts, names or dates the rows or their groups."""
     numbers = pd.to_numeric(values.dropna(), errors="coerce")
-    if numbers.empty:
+    if numbers.empty or _holds_dates(values):
         return True
     if numbers.notna().mean() <= 0.5:
         return is_group or values.nunique() > min(MAX_CATEGORIES, len(values) - 1)
     counted = numbers.unique() if is_group else numbers.to_numpy()
     return (is_group or counted[0] in (0, 1)) and bool((np.diff(counted) == 1).all())
+
+
+def _holds_dates(values: "pd.Series[float]") -> bool:
+    texts = values.dropna().drop_duplicates().head(200).astype(str)
+    # The pattern keeps out plain numbers, and the calendar a lay-up such as 0/45/90.
+    likely = texts[texts.str.match(_DATE)]
+    dates = pd.to_datetime(likely, errors="coerce", format="mixed", utc=True)
+    return bool(dates.count() > 0.8 * len(texts))
 
 
 def _follows(values: Array, others: list[Array]) -> bool:

@@ -96,8 +96,11 @@ def read_rows(
             "with --category"
         )
     if failed:
+        which = (
+            "row {} failed, and was" if len(failed) == 1 else "rows {} failed, and were"
+        )
         doubts.append(
-            f"{len(failed):,} failed row(s) left out: {some_rows(list(failed))}. Cases "
+            f"{which.format(some_rows(list(failed)))} left out. Cases "
             "often fail for a reason, so the model refuses those that are like them"
         )
     usable = ~table.index.isin(list(failed))
