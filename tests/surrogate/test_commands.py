@@ -16,8 +16,15 @@ from nnmech.cli import main, progress
 from nnmech.cli.overwriting import save_together
 from nnmech.surrogate import Surrogate, fit_table
 from tests.surrogate.beams import INPUTS, beams, formula, rmse
+from tests.surrogate.brief import brief_training
 
-pytestmark = pytest.mark.usefixtures("_brief_training")
+
+@pytest.fixture(scope="module", autouse=True)
+def _briefly():
+    """The sweeps' tests run `nnmech fit` with its real settings."""
+    with brief_training():
+        yield
+
 
 FIT = "fit table.csv --target stress_MPa --out beam.nnm"
 NAMED = f"{FIT} --input {' --input '.join(INPUTS)}"

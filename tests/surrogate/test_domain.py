@@ -13,6 +13,7 @@ from nnmech.surrogate.domain.edges import Edge
 from nnmech.surrogate.domain.ranges import Domain
 from tests.surrogate import messy
 from tests.surrogate.beams import INPUTS, beams
+from tests.surrogate.brief import brief_training
 
 
 def domain_of(x, categories=()):
@@ -28,7 +29,8 @@ def holds(domain, *rows):
 
 
 @pytest.fixture(scope="module")
-def model(_brief_training):
+@brief_training()
+def model():
     table = beams(400).assign(support=["fixed", "bolted"] * 200)
     return Surrogate().fit(table[[*INPUTS, "support"]], table.stress_MPa)
 
@@ -67,7 +69,7 @@ def test_inputs_are_matched_by_name(model, asked):
 @pytest.mark.parametrize("rows", [100, 800, 5000])
 @pytest.mark.parametrize("inputs", [1, 2, 4, 10])
 def test_a_filled_box_keeps_its_fresh_points_and_corners(rows, inputs):
-    for seed in range(2):
+    for seed in range(4):
         random = np.random.default_rng(seed)
         domain = domain_of(10 * random.random((rows, inputs)) + 5 * (seed % 2))
         corners = list(product([0, 1], repeat=inputs))

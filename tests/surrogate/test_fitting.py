@@ -66,13 +66,23 @@ def test_intervals_hold_nine_in_ten_at_low_and_at_high_stress(relative):
 
     fresh, truth = measured(3000, 99)
     inside = []
-    for seed in range(5):
+    for seed in range(12):
         model = Surrogate(seed, extrapolate=True).fit(*measured(500, seed))
         low, high = model.predict_interval(fresh)
         inside.append((low <= truth) & (truth <= high))
     by_stress = np.mean(inside, axis=0)[np.argsort(formula(fresh))]
     assert 0.87 <= by_stress.mean() <= 0.93
     assert all(0.86 <= third.mean() <= 0.94 for third in np.split(by_stress, 3))
+
+
+def test_a_ready_network_needs_no_cases_to_hold_back():
+    x, held = (
+        np.repeat([[1.0], [2.0], [3.0]], 10, axis=0),
+        np.linspace(1, 3, 30)[:, None],
+    )
+    network = nn.ScaledNetwork(nn.Network([1, 1]), nn.Scaler.fit(x), nn.Scaler.fit(x))
+    model = Surrogate.from_network(network, (x, x[:, 0]), (held, held[:, 0]))
+    assert model.predict(x) == pytest.approx(network.predict(x))
 
 
 def test_too_few_held_back_rows_give_no_interval():

@@ -10,16 +10,19 @@ import pytest
 from nnmech.surrogate import Surrogate, building, fit_table
 from nnmech.surrogate.training.settings import Settings
 from nnmech.surrogate.verdicts import Verdict
+from tests.sampling import sampled
 from tests.surrogate import messy
 from tests.surrogate.beams import rmse
 
 
+@pytest.mark.parametrize("tables", sampled([1, 2], 1))
 @pytest.mark.parametrize("kind", messy.KINDS)
-def test_few_answers_are_confidently_wrong(kind):
-    study, answers, wrong = messy.ask(kind)
-    assert wrong.mean() <= 0.2
-    assert study.model.in_domain(study.training).all()
-    assert not (answers.s_low < 0).any() or study.training.s.min() < 0
+def test_few_answers_are_confidently_wrong(kind, tables):
+    runs = [messy.ask(kind), messy.ask(kind, 101)] if tables > 1 else [messy.ask(kind)]
+    assert np.mean([wrong.mean() for *_, wrong in runs]) <= 0.2
+    for study, answers, _ in runs:
+        assert study.model.in_domain(study.training).all()
+        assert not (answers.s_low < 0).any() or study.training.s.min() < 0
 
 
 @pytest.mark.parametrize("kind", [messy.designs_at_loads, messy.specimens])

@@ -11,6 +11,7 @@ from nnmech.surrogate import Column, Score, fit_table, rises_with
 from nnmech.surrogate.report.page import render
 from nnmech.surrogate.verdicts import Verdict
 from tests.book.conftest import browser, tab  # noqa: F401
+from tests.surrogate.brief import brief_training
 
 ROWS = 400
 STEELS = [f"Structural steel S{235 + 10 * n}J2+N, hot rolled" for n in range(25)]
@@ -21,7 +22,8 @@ LIVES = np.geomspace(1e3, 1e8, ROWS)
 
 
 @pytest.fixture(scope="module")
-def study(tmp_path_factory, _brief_training):
+@brief_training()
+def study(tmp_path_factory):
     """Press fits, whose diameters differ only in the fifth digit."""
     random, path = np.random.default_rng(0), tmp_path_factory.mktemp("fit") / "fits.csv"
     table = pd.DataFrame({"steel": STEELS * 16, "T_K": [273.15, 373.15] * 200})

@@ -44,6 +44,23 @@ class Validation(NamedTuple):
         return self.folds >= 0
 
 
+def shuffle_by_case(
+    x: Array, categories: Labels, groups: Labels | None, random: np.random.Generator
+) -> tuple[Labels, Cases]:
+    """An order for the rows, and the cases of the first `most_rows` in that order."""
+    order = random.permutation(len(x))
+    # Where only the first rows are used, no large case may crowd out the others.
+    if groups is not None:
+        order = order[in_turns(groups[order])]
+    some = order[: SETTINGS.most_rows]
+    rows = np.sort(some)
+    found = find_cases(x[rows], categories, None if groups is None else groups[rows])
+    labels = found.labels[np.searchsorted(rows, some)]
+    turns = in_turns(labels)
+    some[:] = some[turns]
+    return order, found._replace(labels=labels[turns])
+
+
 class Table:
     """Shuffled rows, with their cases and folds."""
 
@@ -52,19 +69,10 @@ class Table:
     ) -> None:
         self.random = np.random.default_rng(seed)
         self.categories = np.array([len(column.categories) for column in columns])
-        order = self.random.permutation(len(x))
-        # Where only the first rows are used, no large case may crowd out the others.
-        if groups is not None:
-            order = order[in_turns(groups[order])]
-        some = order[: SETTINGS.most_rows]
-        rows = np.sort(some)
-        found = find_cases(
-            x[rows], self.categories, None if groups is None else groups[rows]
+        self.order, self.cases = shuffle_by_case(
+            x, self.categories, groups, self.random
         )
-        labels = found.labels[np.searchsorted(rows, some)]
-        turns = in_turns(labels)
-        some[:], self.cases = some[turns], found._replace(labels=labels[turns])
-        self.order, self.x = order, x[order]
+        self.x, some = x[self.order], self.order[: SETTINGS.most_rows]
         if (count := self.cases.labels.max() + 1) < FEWEST_TO_FIT:
             raise ValueError(
                 f"too few cases to hold any back: {len(x)} sample(s) make {count} "

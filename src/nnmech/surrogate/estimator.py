@@ -21,7 +21,7 @@ from nnmech.surrogate.arguments import (
     read_inputs,
     read_targets,
 )
-from nnmech.surrogate.building import Table, build
+from nnmech.surrogate.building import build, shuffle_by_case
 from nnmech.surrogate.cases import find_cases
 from nnmech.surrogate.columns import Column, encode, unit_in
 from nnmech.surrogate.domain.ranges import Domain, OutsideDomainError
@@ -212,8 +212,8 @@ class Surrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
         cases = find_cases(x_held, none).labels
         band, _ = calibrate(member.features, x_held, truth, cases, votes)
         targets = targets if target is None else (Column(target, unit_in(target)),)
-        table = Table(columns, x, None, seed=0)
-        domain = Domain.fit(columns, table.x, table.cases.labels).keeping(x)
+        order, found = shuffle_by_case(x, none, None, np.random.default_rng(0))
+        domain = Domain.fit(columns, x[order], found.labels).keeping(x)
         return cls()._adopt(
             Fitted(domain, targets, (committee,), (band,), has_names(X), True)
         )
