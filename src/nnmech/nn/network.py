@@ -122,7 +122,7 @@ class Network:
         table = as_table(inputs, "inputs", self.input_size)
         outputs = np.empty((len(table), self.output_size))
         for rows in blocks(len(table)):
-            outputs[rows], _ = self.forward(table[rows])
+            outputs[rows] = self.forward(table[rows])[0]
         return outputs[:, 0] if self.output_size == 1 else outputs
 
     @property
