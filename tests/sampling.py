@@ -1,6 +1,8 @@
-"""Trials of every page or exercise, of which `make test` runs only a few."""
+"""Trials of every page, exercise or kind of table, of which `make test` runs only a few."""
 
 import pytest
+
+from nnmech.grading.exercise import find_exercises
 
 
 def sampled(cases, *sample):
@@ -10,3 +12,12 @@ def sampled(cases, *sample):
         pytest.param(case, marks=() if case in sample else pytest.mark.long)
         for case in cases
     ]
+
+
+some_exercises = pytest.mark.parametrize(
+    "exercise",
+    sampled(
+        find_exercises(), *find_exercises(ids=["crack_rates", "monotonicity", "neuron"])
+    ),
+    ids=lambda one: one.id,
+)

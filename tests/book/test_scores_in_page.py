@@ -19,11 +19,10 @@ from nnmech.grading.written import with_further_points
 from nnmech.locations import PACKAGE
 from nnmech.publishing.imports import Package
 from tests.grading.other_answers import RIGHT
-from tests.sampling import sampled
+from tests.sampling import some_exercises
 from tests.serving import ASK, serve
 
 (NEURON,) = find_exercises(ids=["neuron"])
-SAMPLE = find_exercises(ids=["crack_rates", "monotonicity", "neuron"])
 
 
 @pytest.fixture(scope="module")
@@ -40,9 +39,7 @@ def launcher():
         yield launcher
 
 
-@pytest.mark.parametrize(
-    "exercise", sampled(find_exercises(), *SAMPLE), ids=lambda one: one.id
-)
+@some_exercises
 def test_every_known_answer_is_judged_as_at_the_command_line(exercise, ask, launcher):
     answers = {one.name: one.code for one in exercise.wrong_answers}
     answers |= {"solution": exercise.solution, "starter": exercise.skeleton}
@@ -62,7 +59,7 @@ def test_every_known_answer_is_judged_as_at_the_command_line(exercise, ask, laun
         assert ask(check=exercise.id, code=code) == wanted[name], name
 
 
-@pytest.mark.parametrize("exercise", find_exercises(), ids=lambda one: one.id)
+@some_exercises
 def test_right_answers_of_other_styles_pass_unless_they_need_an_install(exercise, ask):
     report = ask(check=exercise.id, code=exercise.solution + RIGHT[exercise.id])
     if re.search(r"(import|from) (scipy|sklearn|pandas)", RIGHT[exercise.id]):

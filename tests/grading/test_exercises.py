@@ -13,7 +13,7 @@ from nnmech.grading.exercise import find_exercises
 from nnmech.publishing.execution import code_cells
 from nnmech.publishing.exercises import worked_solution
 from tests.grading.course import checks_of, score
-from tests.sampling import sampled
+from tests.sampling import sampled, some_exercises
 
 EXERCISES = find_exercises()
 MAIN = {"parameter_count", "tanh_vs_relu", "physics_feature", "monotonicity"}
@@ -32,7 +32,7 @@ def test_mistakes_get_their_own_hints_and_the_starter_scores_zero(
     assert not flaws, "\n".join(flaws)
 
 
-@each
+@some_exercises
 def test_worked_solution_runs_without_its_chapter(exercise, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(plt, "show", lambda: None)

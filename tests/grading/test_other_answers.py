@@ -6,9 +6,8 @@ from nnmech.grading.checking.proxy import as_files
 from nnmech.grading.checking.scoring import with_scorer
 from nnmech.grading.exercise import find_exercises
 from tests.grading.other_answers import RIGHT, SCIKIT_LEARN, SLIPS
-from tests.sampling import sampled
+from tests.sampling import sampled, some_exercises
 
-each = pytest.mark.parametrize("exercise", find_exercises(), ids=lambda one: one.id)
 SEEDS = sampled([0, 4], 4)
 
 #: Makes a function convert the floats that it is given, and those that it returns.
@@ -51,7 +50,7 @@ def failures(exercise, launcher, answers, seed):
     return with_scorer([exercise], seed, launcher, job)
 
 
-@each
+@some_exercises
 @pytest.mark.parametrize("seed", SEEDS)
 def test_right_answers_get_full_marks(exercise, launcher, seed):
     answers = {name: in_style(exercise, style) for name, style in STYLES.items()}
@@ -60,7 +59,7 @@ def test_right_answers_get_full_marks(exercise, launcher, seed):
     assert {name: said for name, said in found.items() if said} == {}
 
 
-@each
+@some_exercises
 @pytest.mark.parametrize("seed", SEEDS)
 def test_slips_lose_marks(exercise, launcher, seed):
     slips = [(old, new) for name, old, new in SLIPS if name == exercise.id]

@@ -15,6 +15,7 @@ from nnmech.surrogate.training import evidence, kriging, trainable
 from nnmech.surrogate.training.boosting import Residuals, grow
 from nnmech.surrogate.training.settings import Settings
 from tests.benchmarks import made_up_tables
+from tests.sampling import sampled
 from tests.surrogate.beams import INPUTS, beams, formula, rmse
 
 
@@ -48,16 +49,18 @@ def test_exact_results_over_decades_are_right_in_per_cent():
     assert errors.stress.max() < 1e-5
 
 
-@pytest.mark.parametrize("name", ["kinked", "stepwise", "irrelevant", "contact"])
+@pytest.mark.parametrize(
+    "name", sampled(["kinked", "stepwise", "irrelevant", "contact"], "stepwise")
+)
 def test_it_beats_gradient_boosting_on_awkward_tables(name):
     make, random = getattr(made_up_tables, name), np.random.default_rng(5)
-    training, (fresh, truth) = make(random, 200), make(random, 2000)
+    training, (fresh, truth) = make(random, 400), make(random, 2000)
     ours = Surrogate(extrapolate=True).fit(*training).predict(fresh)
     theirs = HistGradientBoostingRegressor().fit(*training).predict(fresh)
     assert rmse(ours, truth) < 0.95 * rmse(theirs, truth)
 
 
-@pytest.mark.parametrize("relative", [False, True])
+@pytest.mark.parametrize("relative", sampled([False, True], True))
 def test_intervals_hold_nine_in_ten_at_low_and_at_high_stress(relative):
     def measured(rows, seed):
         table = beams(rows, seed)

@@ -14,9 +14,21 @@ from tests.sampling import sampled
 from tests.surrogate import messy
 from tests.surrogate.beams import rmse
 
+SAMPLE = (
+    messy.designs_at_loads,
+    messy.specimens,
+    messy.rare_category,
+    messy.failed_region,
+    messy.mistyped_input,
+    messy.noisy_corner,
+    messy.missing_ball,
+    messy.bolts,
+    messy.one_at_a_time,
+)
+
 
 @pytest.mark.parametrize("tables", sampled([1, 2], 1))
-@pytest.mark.parametrize("kind", messy.KINDS)
+@pytest.mark.parametrize("kind", sampled(messy.KINDS, *SAMPLE))
 def test_few_answers_are_confidently_wrong(kind, tables):
     runs = [messy.ask(kind), messy.ask(kind, 101)] if tables > 1 else [messy.ask(kind)]
     assert np.mean([wrong.mean() for *_, wrong in runs]) <= 0.2
