@@ -100,6 +100,10 @@ latex_elements = {
 \linespread{1.1}
 \setcounter{secnumdepth}{0}
 \setlength{\emergencystretch}{3em}
+% A table's short column beside long ones must still hold a word.
+\setlength{\tymin}{55pt}
+% A listing's title stays with its first lines.
+\newenvironment{sphinxclasslibrary-source}{\par\needspace{7\baselineskip}}{}
 % Room for two-digit chapter numbers in the contents.
 \usepackage{etoolbox}
 \makeatletter\patchcmd{\l@chapter}{1.5em}{2em}{}{}\makeatother
