@@ -1,4 +1,4 @@
-"""Trials of every page, exercise or kind of table, of which `make test` runs only a few."""
+"""Trials that repeat for many cases, of which `make test` runs only a few."""
 
 import pytest
 
