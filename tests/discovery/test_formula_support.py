@@ -165,7 +165,7 @@ def test_an_approximation_refuses_a_new_combination_of_familiar_values(idle):
 
 
 def test_an_approximation_answers_between_set_levels():
-    X = np.array(list(product([1, 2], [1, 2, 4], [3, 5, 7, 9])) * 4, float)
+    X = np.array(list(product([1, 1.5, 2], [1, 2, 4], [3, 5, 7, 9])) * 3, float)
     formula = find_formula(X, noisy(X.prod(axis=1), 0.15), list("abc"), max_terms=1)
     assert formula.approximate
     assert formula.support(uniform([1, 1, 3], [2, 4, 9], 3)).all()
@@ -244,11 +244,51 @@ def test_a_true_law_answers_for_beams_half_as_high_and_exact_rows_set_no_limit()
     X, y = reference.sample(640)
     assert find_formula(X, y, list("FLbh")).support(X * [1, 1, 1, 0.5]).all()
     exact = find_formula(X, X[:, 0] * X[:, 1], list("FLbh"))
-    assert set(exact.limits.values()) == {(-np.inf, np.inf)}
+    assert [*exact.limits.values()] == [[(-np.inf, np.inf)]] * 4
 
 
-def test_the_gap_between_two_levels_is_answered_and_named():
-    X = np.array(list(product([1, 2, 4], [0.5, 2])) * 3, float)
-    formula = find_formula(X, noisy(X[:, 0] / X[:, 1]), ["F", "w"])
-    assert str(formula).endswith("no rows, for\n#   w between 0.5 and 2")
-    assert formula.support([[3, 1]])
+@pytest.mark.parametrize("noise", [0, 0.01])
+@pytest.mark.parametrize(
+    "response",
+    [lambda w: 1 / np.hypot(1 - w**2, 0.01 * w), lambda w: w / (1 + w**2)],
+    ids=["like 1/w", "like a constant"],
+)
+def test_two_levels_answer_only_near_themselves(response, noise):
+    X = np.array(list(product(range(1, 10), [0.5, 2])), float)
+    formula = find_formula(X, noisy(X[:, 0] * response(X[:, 1]), noise), ["F", "w"])
+    assert formula.predict([[3, 0.5], [3, 2]]) == pytest.approx(
+        3 * response(np.array([0.5, 2])), rel=0.02
+    )
+    assert not formula.support([[3, 0.25], [3, 1], [3, 4]]).any()
+    with pytest.raises(ValueError, match=r"from 0\.45 to 0\.55 or from 1\.925 to"):
+        formula.predict([[3, 1]])
+
+
+def test_each_side_of_a_gap_reaches_as_far_as_its_own_rows_vouch():
+    x = np.append(uniform(1, 2, rows=100), 1000)
+    formula = find_formula(x, noisy(3 * x), ["x"])
+    assert formula.support([3, 100, 1000]).tolist() == [True, False, True]
+    assert " or from 950.1 to 1050" in str(formula)
+    assert find_formula(x, 3 * x, ["x"]).support([3, 100, 1000]).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_resonance_found_from_its_flanks_is_not_answered_at_its_pole(seed):
+    def gain(w):
+        return 1 / np.hypot(1 - w**2, 0.1 * w)
+
+    w = uniform([0.3, 1.7], [0.6, 3], 2, rows=40, seed=seed).ravel()
+    formula, far = find_formula(w, noisy(gain(w)), ["w"]), np.linspace(0.3, 3, 500)
+    misses = np.abs(formula.predict(far, extrapolate=True) / gain(far) - 1)
+    assert misses[formula.support(far)].max() < 0.2 < 0.5 < misses.max()
+    assert formula.support([*w, 0.7, 1.4]).all()
+    with pytest.raises(ValueError, match="beyond every row"):
+        formula.predict([1.02])
+
+
+def test_an_approximation_names_its_gap_and_refuses_it():
+    X = np.column_stack([uniform(1, 9, rows=200), np.tile([10, 30], 100)])
+    formula = find_formula(X, noisy(X[:, 0] * X[:, 1], 0.2), ["F", "w"])
+    assert formula.approximate
+    assert "w from 10 to 30, but not between 11 and 29" in str(formula)
+    assert formula.support([[5, 10], [5, 20]]).tolist() == [True, False]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -68,19 +69,25 @@ class Formula:
         return {name: (float(x.min()), float(x.max())) for name, x in columns.items()}
 
     @cached_property
-    def limits(self) -> dict[str, tuple[float, float]]:
-        """For each input, the least and greatest value answered.
+    def limits(self) -> dict[str, list[tuple[float, float]]]:
+        """For each input, the stretches of values answered, each from low to high.
 
-        There a correction too small for the data to show could part ways with the
-        formula, so exact data give infinite limits. An approximation's are a twentieth
-        beyond its `ranges`.
+        At their ends a correction too small for the data to show could part ways with
+        the formula, so exact data give infinite limits. An approximation's are a
+        twentieth beyond its rows. Rows that leave a wide gap can give several.
         """
-        near = {name: reach.with_margin(*ends) for name, ends in self.ranges.items()}
-        if self.approximate or self.target is None:
+        columns = self._columns(np.vstack(self.tables)) if self.tables else {}
+        near = {name: reach.near(x) for name, x in columns.items()}
+        if self.approximate or self._reach is None:
             return near
+        return {n: reach.joined(near[n] + self._reach.spans(n)) for n in near}
+
+    @cached_property
+    def _reach(self) -> reach.Reach | None:
+        if self.target is None:
+            return None
         columns = self._columns(self.tables[-1])
-        far = reach.limits(self.terms, columns, self.target, self.leeway[1])
-        return {n: (min(*far[n], *near[n]), max(*far[n], *near[n])) for n in far}
+        return reach.Reach(self.terms, columns, self.target, self.leeway[1])
 
     def predict(self, X: ArrayLike, *, extrapolate: bool = False) -> Array:
         """The formula's values, of shape (rows,), for X of shape (rows, inputs).
@@ -110,6 +117,11 @@ class Formula:
             reason = self._why_limited(beyond[0])
         elif self._unfamiliar(case)[0]:
             reason = "this is an approximation, and no row has such a combination"
+        elif self._unsettled(case, values[[row]])[0]:
+            reason = (
+                f"it gives {values[row]:.4g}, beyond every row, and they do not fix "
+                "its constants closely enough for that"
+            )
         else:
             rival = next(r for r in self._every_rival() if self._parts_from(r, case)[0])
             other = add_up(rival.terms, case)[0]
@@ -127,10 +139,13 @@ class Formula:
 
         It will not where a rival differs by a tenth plus three times the noise, nor
         beyond its `limits`, nor at a sign that an input never had, if x² might as well
-        be x·abs(x). An `approximate` formula also needs a combination like its rows'.
+        be x·abs(x), nor close to a pole. An `approximate` formula also needs a
+        combination like its rows'.
         """
         columns = self._columns(X)
-        doubtful = self._unfamiliar(columns) | ~np.isfinite(add_up(self.terms, columns))
+        values = add_up(self.terms, columns)
+        doubtful = self._unfamiliar(columns) | ~np.isfinite(values)
+        doubtful |= self._unsettled(columns, values)
         for beyond in self._beyond(columns).values():
             doubtful |= beyond
         for rival in self._every_rival():
@@ -142,14 +157,21 @@ class Formula:
 
     def _beyond(self, columns: Mapping[str, Array]) -> dict[str, NDArray[np.bool_]]:
         return {
-            name: (columns[name] < low) | (columns[name] > high)
-            for name, (low, high) in self.limits.items()
+            name: np.all([columns[name].clip(*s) != columns[name] for s in spans], 0)
+            for name, spans in self.limits.items()
         }
 
     def _unfamiliar(self, columns: Mapping[str, Array]) -> NDArray[np.bool_]:
         if not (self.approximate and self.tables):
             return np.zeros(len(columns[self.names[0]]), bool)
         return ~self._region.contains(self._coordinates(columns))
+
+    def _unsettled(
+        self, columns: Mapping[str, Array], values: Array
+    ) -> NDArray[np.bool_]:
+        if self._reach is None:
+            return np.zeros(len(values), bool)
+        return self._reach.unsettled(columns, values)
 
     @cached_property
     def _region(self) -> Region:
@@ -305,9 +327,17 @@ class Formula:
             columns[name] = random.uniform(*_widened(*ends), _CASES)
         return [r for r in self.rivals if self._parts_from(r, columns).mean() > _OFTEN]
 
+    def _write_limits(self, name: str) -> str:
+        spans = (f"from {low:.4g} to {high:.4g}" for low, high in self.limits[name])
+        return " or ".join(spans)
+
     def _write_ranges(self) -> list[str]:
         return [
             f"{self.symbols[name]} from {low:g} to {high:g}"
+            + "".join(
+                f", but not between {below[1]:.4g} and {above[0]:.4g}"
+                for below, above in pairwise(self.limits[name])
+            )
             for name, (low, high) in self.ranges.items()
         ]
 
@@ -316,13 +346,12 @@ class Formula:
             return (
                 f"this approximation holds only for {', '.join(self._write_ranges())}"
             )
-        symbol, (low, high) = self.symbols[name], self.limits[name]
-        span = f"{low:.4g} to {high:.4g}"
+        symbol, spans = self.symbols[name], self._write_limits(name)
         if name in self.ignored:
-            return f"{symbol} is known not to matter only from {span}"
+            return f"{symbol} is known not to matter only {spans}"
         return (
-            f"a correction too small for them to show could matter, unless {symbol} is "
-            f"from {span}"
+            "a correction that they cannot show could matter, "
+            f"unless {symbol} is {spans}"
         )
 
     def _doubts(self) -> list[str]:
@@ -333,19 +362,15 @@ class Formula:
                 *(f"  {text}" for text in self._write_ranges()),
             ]
         rivals = [rival.python() for rival in self.parting_rivals()[:3]]
-        close, gaps = [], []
-        for name, (low, high) in self.limits.items():
-            if name in self.ignored:
-                continue
-            symbol, (least, most) = self.symbols[name], _widened(*self.ranges[name])
-            if low > least or high < most:
-                close.append(f"{symbol} from {low:.4g} to {high:.4g}")
-            if ends := reach.gap(self._columns(np.vstack(self.tables))[name]):
-                gaps.append(f"{symbol} between {ends[0]:g} and {ends[1]:g}")
+        close = []
+        for name, spans in self.limits.items():
+            least, most = _widened(*self.ranges[name])
+            ample = any(low <= least and most <= high for low, high in spans)
+            if not (ample or name in self.ignored):
+                close.append(f"{self.symbols[name]} {self._write_limits(name)}")
         lists = {
             "The data cannot tell it from these, which part ways outside them:": rivals,
             "The data could hide a correction, so it holds only for": close,
-            "Its form is assumed where there are no rows, for": gaps,
         }
         return [
             line

@@ -4,14 +4,19 @@ A mild correction can hide in the noise, in a constant or in an unusual exponent
 The rows bound such a correction, and the formula holds until such a one would matter.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nnmech.discovery.descent import slopes
 from nnmech.discovery.formulas.searching import noise
 from nnmech.discovery.formulas.terms import Product, add_up, every_term, with_constants
 from nnmech.nn.arrays import Array, rms
+
+Columns = Mapping[str, Array]
+Span = tuple[float, float]
+Rows = NDArray[np.bool_]
 
 #: More rows like the given ones would reach this share of a range beyond it.
 _MARGIN = 0.05
@@ -24,56 +29,102 @@ _NONE = 1e-5
 _GAP = 2 / 3
 
 
-def with_margin(low: float, high: float) -> tuple[float, float]:
-    # Close to zero even a short step can change a power greatly.
-    below, above = _MARGIN * np.minimum(high - low, 2 * np.abs([low, high]))
-    return float(low - below), float(high + above)
+def near(x: Array) -> list[Span]:
+    """The values that more rows like these would reach."""
+    spans = []
+    for rows in _clusters(x):
+        ends = np.array([x[rows].min(), x[rows].max()])
+        # Close to zero even a short step can change a power greatly.
+        below, above = _MARGIN * np.minimum(np.ptp(x), 2 * np.abs(ends))
+        spans.append((float(ends[0] - below), float(ends[1] + above)))
+    return spans
 
 
-def gap(x: Array) -> tuple[float, float] | None:
-    """Two neighbouring values that have most of the range between them, if any."""
+class Reach:
+    """Where nothing that the rows could hide would change a formula by this `share`."""
+
+    def __init__(
+        self, terms: Sequence[Product], columns: Columns, y: Array, share: float
+    ) -> None:
+        self._terms, self._columns, self._share = terms, columns, share
+        unit, self._largest = rms(y), np.abs(y).max()
+        values, target = add_up(terms, columns) / unit, y / unit
+        weights = noise.likeliest_weights(target, values)
+        self._free = _freedoms(terms, columns) / unit * weights
+        self._sizes, self._residuals = values * weights, (target - values) * weights
+
+    def spans(self, name: str) -> list[Span]:
+        """The values of this input at which no correction could matter."""
+        x = self._columns[name]
+        with np.errstate(over="ignore"):
+            return [
+                (-self._greatest(-x[rows], rows), self._greatest(x[rows], rows))
+                for rows in _clusters(x)
+            ]
+
+    def unsettled(self, cases: Columns, values: Array) -> Rows:
+        """Which values pass all the rows', and hang on digits that those do not fix.
+
+        Near a pole they do: the flanks of a resonance say little of its damping.
+        """
+        large = np.isfinite(values) & (np.abs(values) > self._largest)
+        if large.any():
+            with np.errstate(all="ignore"):
+                free = _freedoms(self._terms, {n: x[large] for n, x in cases.items()})
+                shares = noise.largest_constants(
+                    self._free, self._residuals, free / values[large]
+                )
+            large[large] = ~(shares <= self._share)
+        return np.asarray(large)
+
+    def _greatest(self, x: Array, rows: Rows) -> float:
+        low, high = x.min(), x.max()
+        if low == high or len(x) <= len(self._free) + 1:
+            return float(high)
+        if low <= 0 <= high:
+            # One that grows from zero is the harder to see, as a spring's hardening is.
+            starts, spans = np.array([[low, 0], [high - low, max(high, -low)]])
+            shapes = ((x - starts[:, None]) / spans[:, None]) ** _STEEPEST
+            factors = np.array([self._growth(shape, rows) for shape in shapes])
+            return float(min(starts + spans * factors ** (1 / _STEEPEST)))
+        power = np.sign(high) * min(_STEEPEST, _E_FOLDS / abs(np.log(high / low)))
+        factor = np.float64(self._growth((x / high) ** power, rows))
+        return float(high * factor ** (1 / power)) if factor < np.inf else np.inf
+
+    def _growth(self, shape: Array, rows: Rows) -> float:
+        """How many times as large a correction of this shape must grow to matter."""
+        every = np.vstack([self._free[:, rows], self._sizes[rows] * shape])
+        size = noise.largest_constants(every, self._residuals[rows])[-1]
+        return np.inf if size < _NONE else float(1 + self._share / size)
+
+
+def joined(spans: Iterable[Span]) -> list[Span]:
+    """The same values, in spans that rise and do not overlap."""
+    apart: list[Span] = []
+    for low, high in sorted(spans):
+        if apart and low <= apart[-1][1]:
+            apart[-1] = (apart[-1][0], max(high, apart[-1][1]))
+        else:
+            apart.append((low, high))
+    return apart
+
+
+def _clusters(x: Array) -> list[Rows]:
+    """All the rows, or those on each side of a gap.
+
+    Each side vouches only for itself. A curve can be drawn through two levels in any
+    way: 1/w agrees with a resonance at w = 1 if it is measured at 0.5 and 2.
+    """
     levels = np.unique(x)
     scales = [levels] if levels[0] <= 0 <= levels[-1] else [levels, np.log(abs(levels))]
     wide = np.all([abs(np.diff(s)) > _GAP * np.ptp(s) for s in scales], axis=0)
-    return (levels[:-1][wide][0], levels[1:][wide][0]) if wide.any() else None
+    if not wide.any():
+        return [np.ones(len(x), bool)]
+    lower = x <= levels[wide.argmax()]
+    return [lower, ~lower]
 
 
-def limits(
-    terms: Sequence[Product], columns: Mapping[str, Array], y: Array, share: float
-) -> dict[str, tuple[float, float]]:
-    """For each input, the values at which a correction could reach this `share`."""
-    unit = rms(y)
-    values, target = add_up(terms, columns) / unit, y / unit
-    weights = noise.likeliest_weights(target, values)
-    free = _freedoms(terms, columns) / unit * weights
-
-    def growth(shape: Array) -> float:
-        """How many times as large a correction of this shape must grow to matter."""
-        every = np.vstack([free, values * weights * shape])
-        size = noise.largest_constants(every, (target - values) * weights)[-1]
-        return np.inf if size < _NONE else float(1 + share / size)
-
-    def greatest(x: Array) -> float:
-        low, high = x.min(), x.max()
-        if low == high or len(x) <= len(free) + 1:
-            return float(high)
-        if low <= 0 <= high:
-            root = 1 / _STEEPEST
-            # One that grows from zero is the harder to see, as a spring's hardening is.
-            spans = (low, high - low), (0, max(high, -low))
-            return min(
-                float(start + span * growth(((x - start) / span) ** _STEEPEST) ** root)
-                for start, span in spans
-            )
-        power = np.sign(high) * min(_STEEPEST, _E_FOLDS / abs(np.log(high / low)))
-        factor = np.float64(growth((x / high) ** power))
-        return float(high * factor ** (1 / power)) if factor < np.inf else np.inf
-
-    with np.errstate(over="ignore"):
-        return {name: (-greatest(-x), greatest(x)) for name, x in columns.items()}
-
-
-def _freedoms(terms: Sequence[Product], columns: Mapping[str, Array]) -> Array:
+def _freedoms(terms: Sequence[Product], columns: Columns) -> Array:
     """The formula's derivatives by its constants and its unusual exponents."""
     constants = np.array([term.constant for term in every_term(terms)])
 

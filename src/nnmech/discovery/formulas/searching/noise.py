@@ -50,17 +50,23 @@ def likeliest_crossover(target: Array, predicted: Array) -> float:
     return float(crossovers[best])
 
 
-def largest_constants(columns: Array, residuals: Array) -> Array:
+def largest_constants(
+    columns: Array, residuals: Array, sums: Array | None = None
+) -> Array:
     """How large each column's constant could be, were all fitted to the residuals.
 
     That is at two standard errors. It is huge for a column that the others can imitate.
+    Each column of `sums` weighs the constants, to bound that sum of them instead.
     """
     lengths = np.linalg.norm(columns, axis=1) + 1e-300
     unit = np.nan_to_num(columns / lengths[:, None])
     inverse = np.linalg.inv(unit @ unit.T + 1e-13 * np.eye(len(unit)))
     free = max(len(residuals) - len(columns), 1)
-    errors = np.sqrt(np.abs(inverse.diagonal()) * (residuals @ residuals) / free)
-    return np.asarray((np.abs(inverse @ unit @ residuals) + 2 * errors) / lengths)
+    sums = (np.eye(len(unit)) if sums is None else sums) / lengths[:, None]
+    with np.errstate(over="ignore", invalid="ignore"):
+        spreads = np.abs((sums * (inverse @ sums)).sum(axis=0))
+        errors = np.sqrt(spreads * (residuals @ residuals) / free)
+    return np.asarray(np.abs(inverse @ unit @ residuals @ sums) + 2 * errors)
 
 
 def last_digit(target: Array) -> Array:
