@@ -115,6 +115,22 @@ SEEN = {
         m__b_py="from .c import E",
         m__c_py="E = @",
     ),
+    "import from the script's folder": study(
+        "subprocess.run(['true', 's/run.py'])",
+        s__run_py="import m.a",
+        s__m__a_py="from m.b import E",
+        s__m__b_py="E = @",
+    ),
+    "script's package": study(
+        "subprocess.run(['true', 'run.py'])",
+        run_py="import m.a",
+        m__a_py="",
+    )
+    | {"m/__init__.py": "E = @"},
+    "module as a script": study(
+        "subprocess.run(['true', '-m', 'm.run'])", m__run_py="E = @"
+    ),
+    "temperature": study("os.environ['TEMP']"),
     "argument": study("subprocess.run(['true', f'-i={kind} b'])", **{"a b": "@"}),
     "job's name": study("subprocess.run(['true', kind])", a_inp="@"),
     "nested include": study(
@@ -183,13 +199,13 @@ def solves_all(tmp_path, monkeypatch, caplog):
 
     def solves_all(files, version, folder=tmp_path, **options):
         monkeypatch.chdir(folder)
-        for name in "YOUNG", "OLDPWD", "OMP_NUM_THREADS":
+        for name in "YOUNG", "TEMP", "OLDPWD", "OMP_NUM_THREADS":
             monkeypatch.setenv(name, version)
         monkeypatch.setenv("STUDY", str(folder))
         monkeypatch.setenv("PATH", str(folder / "bin"), prepend=os.pathsep)
         for name, text in files.items():
             path = Path(name.replace("@", version))
-            path.parent.mkdir(exist_ok=True)
+            path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(re.sub(r"@(?![a-z])", version, text))
             path.chmod(0o755)
             os.utime(path, (0, 0))
@@ -299,6 +315,19 @@ def test_a_file_that_one_row_reads_is_compared_unread(solves_all):
         solve = f"{row} == int(10 * x) and Path(kind + '.txt').read_text()"
         files = study(solve, a_txt="@")
         assert [solves_all(files, version) for version in "112"][1:] == [False, True]
+
+
+def test_a_file_that_another_worker_has_just_made_is_not_taken_for_scratch(tmp_path):
+    mesh = tmp_path / "mesh"
+
+    def solve(raced):
+        if raced:  # By a child, whose writing is as unseen as another worker's.
+            os.system(f"sleep 0.05; touch '{tmp_path}'/me''sh")
+        mesh.write_text("1")
+
+    watched = Watched(solve, [])
+    assert watched(raced=True).sources[str(mesh)] == "made"
+    assert watched(raced=False).sources[str(mesh)] == "scratch"
 
 
 def test_an_include_in_a_calculix_deck_is_followed(tmp_path):

@@ -16,8 +16,10 @@ STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 #: These differ between users, terminals and jobs. Files that they lead to are watched.
 _SESSION = re.compile(
     r"_|PATH|(OLD)?PWD|HOME|USER(NAME)?|LOGNAME|HOSTNAME|SHELL|SHLVL|TERM|DISPLAY"
-    r"|TE?MP(DIR)?|\w+_NUM_THREADS|\w+_JOB_?ID"
+    r"|\w+_NUM_THREADS|\w+_JOB_?ID"
 )
+#: So do these if they name a folder, and not, say, a temperature.
+_TEMPORARY = {"TEMP", "TMP", "TMPDIR"}
 
 
 def stamp(name: str) -> str:
@@ -32,7 +34,10 @@ def stamp(name: str) -> str:
 
 def variables(words: set[str]) -> list[str]:
     return [
-        f"${w}" for w in words.intersection(os.environ) if not _SESSION.fullmatch(w)
+        f"${name}"
+        for name in words.intersection(os.environ)
+        if not _SESSION.fullmatch(name)
+        and not (name in _TEMPORARY and Path(os.environ[name]).is_dir())
     ]
 
 

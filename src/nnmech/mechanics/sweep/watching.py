@@ -36,6 +36,7 @@ _QUOTED = re.compile(r"""(?<=["'=])[^"'=\r\n]+""")
 _WORD = re.compile(r"""[^\s"'=,;<>()\[\]{}|&$%]+""")
 _APPENDED = re.compile(r">> *[^\s;&|]+")
 _IMPORT = re.compile(r"^\s*(?:from +([\w.]+) +)?import +(\([^)]*|.*)", re.MULTILINE)
+_RUN = re.compile(r"\s-m\s+(\w[\w.]*)")
 _VARIABLE = re.compile(r"(?<=\$)\w+")
 #: People name these after a job, and no solver reads them for it.
 _NOTES = ".ipynb", ".log", ".md", ".pdf", ".png"
@@ -123,19 +124,24 @@ class _Solve:
 
     def _write(self, path: Path) -> None:
         if self._met.get(str(path)) != MADE and "__pycache__" not in path.parts:
-            self._met[str(path)] = SCRATCH if path.exists() else MADE
+            # Workers that all missed a file may each make it.
+            older = path.exists() and file_state(str(path))[0] < self._start
+            self._met[str(path)] = SCRATCH if older else MADE
 
     def _launch(self, command: list[str], folder: Path) -> None:
-        words = {*command, *_words("\n".join(command))}
+        text = "\n".join(command)
+        words = {*command, *_words(text)}
         folders = {folder, *filter(os.path.isdir, map(folder.joinpath, words))}
         # Solvers are given a job's name, and add the suffix themselves.
         jobs = {n for f in folders for n in _list(f) if n.rpartition(".")[0] in words}
         jobs = {name for name in jobs if not name.endswith(_NOTES)}
-        self._follow(words | jobs, folders, script=True)
+        self._follow(words | jobs | _imports(text), folders, script=True)
         read: set[str] = set()
         while unread := self._met.keys() - read:
             read |= unread
             for name in filter(_is_file, unread):
+                if name.endswith(".py"):  # Its modules import from its folder too.
+                    folders.add(Path(name).parent)
                 words, script = _words_in(name, file_state(name))
                 self._follow(words, {*folders, Path(name).parent}, script)
 
@@ -185,7 +191,8 @@ def _words_in(name: str, state: object) -> tuple[set[str], bool]:
         if b"\0" not in (start := file.read(1024)):
             text = _NUMBERS.sub(b"", start + file.read()).decode(errors="replace")
             script = start.startswith(b"#!") or name.endswith((".sh", ".bat", ".cmd"))
-            return _words(text) | _imports(text if name.endswith(".py") else ""), script
+            python = script or name.endswith(".py")
+            return _words(text) | _imports(text if python else ""), script
     return set(), False
 
 
@@ -198,11 +205,14 @@ def _words(text: str) -> set[str]:
 
 
 def _imports(script: str) -> set[str]:
-    """The files that a Python script may import from its own folder."""
+    """The files that a Python script, or `python -m`, may import from its folder."""
     modules = {
         module.strip(".").replace(".", "/")
         for package, names in _IMPORT.findall(script)
         for name in _WORD.findall(names)
         for module in (package, f"{package}.{name}")
     }
+    for run in _RUN.findall(script):
+        modules |= {run.replace(".", "/") + end for end in ("", "/__main__")}
+    modules |= {above.as_posix() for m in modules for above in Path(m).parents}
     return {m + end for m in modules - {""} for end in (".py", "/__init__.py")}
