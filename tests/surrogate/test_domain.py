@@ -208,6 +208,16 @@ def test_inputs_that_moved_one_at_a_time_are_not_answered_together(inputs, steps
     assert not domain_of(5 + np.vstack([moves, np.ones(inputs)])).baselines
 
 
+@pytest.mark.parametrize("low", [-1, 0])
+@pytest.mark.parametrize("steps", [(7, 7), (5, 5, 5), (30, 10), (100, 3), (60, 8, 8)])
+def test_a_small_or_lopsided_plan_moves_one_at_a_time_too(steps, low):
+    lines = zip(steps, np.eye(len(steps)), strict=True)
+    moves = [np.outer(np.linspace(low, 1, count + 1), axis) for count, axis in lines]
+    one, two = (np.arange(len(steps)) < count for count in (1, 2))
+    domain = domain_of(5 + np.unique(np.vstack(moves), axis=0))
+    assert holds(domain, 5 + 0.7 * one, 5 + 0.7 * two) == [True, False]
+
+
 def test_inputs_that_are_often_zero_by_chance_may_move_together():
     random = np.random.default_rng(0)
     for share in [0.05, 0.2, 0.5] * 10:

@@ -10,6 +10,9 @@ from nnmech.surrogate.splits import Mask
 
 #: A value within this share of its range from the baseline has not left it.
 NEAR = 0.05
+#: Inputs did not avoid each other by accident if that is less likely than this; or if
+#: they rest at exact values, and this share of the rows moves one of them.
+_CHANCE, _PLANNED = 1e-4, 0.8
 
 
 @dataclass(frozen=True)
@@ -22,25 +25,21 @@ class Baseline:
     @classmethod
     def find(cls, unit: Array) -> tuple[Self, ...]:
         """In distinct rows."""
-        # An input that rests in half of the rows has its median there, or just beside.
-        tried = np.quantile(unit, [0.5, 0.4, 0.6], axis=0, method="nearest")
-        counts = np.array([(np.abs(unit - v) > NEAR).sum(axis=0) for v in tried])
-        usual, moves = np.choose(counts.argmin(axis=0), tried), counts.min(axis=0)
+        usual = np.array([_usual(values) for values in unit.T])
         moved = np.abs(unit - usual) > NEAR
-        resting = [
-            j for j in np.argsort(-moves).tolist() if 0 < moves[j] < 0.6 * len(unit)
-        ]
+        rows, moves = len(unit), moved.sum(axis=0)
+        resting = [j for j in np.argsort(-moves).tolist() if moves[j]]
         found = []
         while resting:
-            inputs, used, chance = [], np.zeros(len(unit), bool), 1.0
+            inputs, used, taken, chance = [], np.zeros(rows, bool), 0, 1.0
             for j in resting:
-                if not (used & moved[:, j]).any():
-                    chance *= np.prod(
-                        1 - used.sum() / (len(unit) - np.arange(moves[j]))
-                    )
+                if taken + moves[j] <= rows and not (used & moved[:, j]).any():
+                    chance *= np.prod(1 - taken / (rows - np.arange(moves[j])))
                     inputs.append(j)
-                    used |= moved[:, j]
-            if chance < 1e-4 and used.mean() > 0.5:
+                    used, taken = used | moved[:, j], taken + moves[j]
+            planned = (unit[:, inputs] != usual[inputs]).sum(axis=1).max() == 1
+            sure = chance < _CHANCE or (planned and taken > _PLANNED * rows)
+            if sure and len(inputs) > 1 and 2 * taken > rows:
                 found.append(cls(tuple(sorted(inputs)), usual[sorted(inputs)]))
             else:
                 del inputs[1:]
@@ -50,3 +49,10 @@ class Baseline:
     def refuses(self, unit: Array) -> Mask:
         moved = np.abs(unit[:, self.inputs] - self.values) > NEAR
         return np.asarray(moved.sum(axis=1) > 1)
+
+
+def _usual(values: Array) -> float:
+    """The middle value of the stretch that holds the most."""
+    stretches = np.rint(values / NEAR).astype(int)
+    most = values[stretches == np.bincount(stretches).argmax()]
+    return float(np.quantile(most, 0.5, method="nearest"))
