@@ -14,7 +14,7 @@ import pytest
 
 from nnmech.cli import main, progress
 from nnmech.cli.overwriting import save_together
-from nnmech.surrogate import Surrogate, fit_table
+from nnmech.surrogate import Column, Surrogate, fit_table
 from tests.surrogate.beams import INPUTS, beams, formula, rmse
 from tests.surrogate.brief import brief_training
 
@@ -269,6 +269,18 @@ def test_a_group_is_predicted_by_models_that_never_saw_it(tmp_path):
     again = fit_table(path, ["stress_MPa"], INPUTS, ["job"]).scores[0].predicted
     assert again[:4] == pytest.approx(score.predicted[:4], rel=1e-6)
     assert again[4:] != pytest.approx(score.predicted[4:], rel=1e-3)
+
+
+def test_long_serial_numbers_stay_different_groups(tmp_path):
+    path, serials = tmp_path / "table.csv", 10**17 + np.arange(40) // 4
+    beams(40).assign(job=serials).to_csv(path, index=False)
+    assert fit_table(path, ["stress_MPa"], INPUTS, ["job"]).cases == 10
+
+
+def test_long_serial_numbers_stay_different_categories():
+    serials = pd.Series(2e15 + np.arange(3), name="batch").astype("category")
+    *known, new = Column.describe(serials[:2]).encode(serials)
+    assert (set(known), new) == ({0, 1}, -1)
 
 
 def test_layout_options_reach_both_commands_and_the_proposal(run):

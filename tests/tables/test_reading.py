@@ -355,6 +355,7 @@ def test_a_row_without_values_is_not_lost(read, first):
 def test_dashes_under_the_header_are_units(read, units, settings):
     table = read(f"x,y\n{units}\n1,2\n3,5\n", **settings)
     assert table.to_dict("list") == {"x": [1, 3], "y": [2, 5]}
+    assert not table.attrs
 
 
 @pytest.mark.parametrize(

@@ -50,3 +50,9 @@ def test_numbers_have_the_twelve_digits_that_python_rounds_to(exponents):
     for row, numbers in zip(rows[3:], values[3:], strict=True):
         expected = [float(f"{number:.12g}") for number in numbers]
         assert list(map(float, row.split(","))) == expected
+
+
+def test_a_long_serial_number_keeps_its_digits():
+    table = pd.DataFrame({"part": [1234567890121.0, 1234567890123.0, 1e20]})
+    write_csv(table, stream := StringIO())
+    assert stream.getvalue() == "part\n1234567890121\n1234567890123\n1e+20\n"

@@ -139,8 +139,15 @@ def _stated_unit(values: "pd.Series[float]") -> str:
 def _labels(values: "pd.Series[float]") -> "pd.Series[str]":
     """Categories as text, such that 2, 2.0 and " 2" are the same one."""
     codes, distinct = pd.factorize(values, use_na_sentinel=False)
-    texts = [f"{v:.15g}" if isinstance(v, float) else str(v).strip() for v in distinct]
-    return pd.Series(np.array(texts, dtype=object)[codes], index=values.index)
+    texts = np.array([_label(value) for value in distinct], dtype=object)
+    return pd.Series(texts[codes], index=values.index)
+
+
+def _label(value: object) -> str:
+    if not isinstance(value, float):
+        return str(value).strip()
+    text = f"{value:.15g}"
+    return f"{value:.0f}" if value.is_integer() and float(text) != value else text
 
 
 def _plain(label: str) -> str:

@@ -48,12 +48,12 @@ def read_rows(
     if not paths:
         raise ValueError("no table was given")
 
-    def read(*columns: str) -> list[pd.DataFrame]:
+    def read(*columns: str, text: Sequence[str] = ()) -> list[pd.DataFrame]:
         return [
             read_table(
                 path,
                 columns,
-                text=categories,
+                text=[*categories, *text],
                 numbered=True,
                 max_rows=MAX_ROWS,
                 **layout,
@@ -66,6 +66,9 @@ def read_rows(
     used = list(dict.fromkeys([*inputs, *targets, *groups]))
     if not named:  # Only now are the inputs known, which must be read for sure too.
         parts = read(*used)
+    labelling = [name for name in groups if name not in (*inputs, *targets)]
+    if long := [name for name in labelling if any(_is_long(p[name]) for p in parts)]:
+        parts = read(*used, text=long)
     require_columns(categories, inputs)
     table = parts[0] if len(parts) == 1 else _stack(paths, parts, used)
     table = table.astype(dict.fromkeys(categories, "category"))
@@ -138,6 +141,11 @@ def _stack(
     table = table.astype(dict.fromkeys(labels, "category"))
     table.attrs = parts[0].attrs
     return table
+
+
+def _is_long(labels: "pd.Series[float]") -> bool:
+    """Whether some have more digits than a float can tell apart."""
+    return bool(pd.to_numeric(labels, errors="coerce").abs().max() >= 2**53)
 
 
 def _written(cell: object) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nnmech.tables.aligned import SPACE, require_in_place
+from nnmech.tables.cells import are_dashes
 from nnmech.tables.header import Grid, arrange, used_length
 from nnmech.tables.layout import LOOK_AHEAD, Layout, option, require_width
 from nnmech.tables.names import require_columns, tidy_name
@@ -67,7 +68,8 @@ def from_grid(
     if not layout.all_rows:
         _refuse_other_rows(frame, list(numbers))
 
-    units = dict(zip(map(tidy_name, grid.names), grid.units, strict=False))
+    stated = () if are_dashes(grid.units) else grid.units
+    units = dict(zip(map(tidy_name, grid.names), stated, strict=False))
     units |= {
         column.name: "fraction" if column.unit == "%" else column.unit
         for column in numeric

@@ -77,7 +77,12 @@ def _text_cells(values: "pd.Series[Any]") -> list[str]:
 
 
 def _written(value: object) -> str:
-    return f"{value:.12g}" if isinstance(value, float) else str(value)
+    if not isinstance(value, float):
+        return str(value)
+    # A long whole number may be a serial number, of which every digit counts.
+    return (
+        f"{value:.0f}" if value.is_integer() and abs(value) < 2**53 else f"{value:.12g}"
+    )
 
 
 def _cell(text: str, separator: str = ",") -> str:
