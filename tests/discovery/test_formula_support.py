@@ -264,6 +264,13 @@ def test_two_levels_answer_only_near_themselves(response, noise):
         formula.predict([[3, 1]])
 
 
+def test_a_level_that_was_rounded_in_two_ways_is_one_level():
+    X = np.array(list(product(range(1, 10), [0.5, 2])), float)
+    X[0, 1] = 0.7 - 0.2
+    formula = find_formula(X, X[:, 0] / abs(1 - X[:, 1] ** 2), ["F", "w"])
+    assert formula.support([[3, 0.5], [3, 1]]).tolist() == [True, False]
+
+
 def test_each_side_of_a_gap_reaches_as_far_as_its_own_rows_vouch():
     x = np.append(uniform(1, 2, rows=100), 1000)
     formula = find_formula(x, noisy(3 * x), ["x"])
@@ -284,6 +291,19 @@ def test_a_resonance_found_from_its_flanks_is_not_answered_at_its_pole(seed):
     assert formula.support([*w, 0.7, 1.4]).all()
     with pytest.raises(ValueError, match="beyond every row"):
         formula.predict([1.02])
+
+
+@pytest.mark.parametrize("greatest", [10, 100])
+def test_a_small_load_does_not_hide_a_pole(greatest):
+    def response(F, w):
+        return F / np.hypot(1 - w**2, 0.1 * w)
+
+    w = uniform([0.3, 1.7], [0.6, 3], 2, rows=40).ravel()
+    X = np.column_stack([uniform(1, greatest, rows=80, seed=1), w])
+    formula = find_formula(X, noisy(response(*X.T)), ["F", "w"])
+    far = np.column_stack([np.full(500, X[:, 0].min()), np.linspace(0.3, 3, 500)])
+    misses = np.abs(formula.predict(far, extrapolate=True) / response(*far.T) - 1)
+    assert misses[formula.support(far)].max() < 0.2 < 0.5 < misses.max()
 
 
 def test_an_approximation_names_its_gap_and_refuses_it():

@@ -119,8 +119,8 @@ class Formula:
             reason = "this is an approximation, and no row has such a combination"
         elif self._unsettled(case, values[[row]])[0]:
             reason = (
-                f"it gives {values[row]:.4g}, beyond every row, and they do not fix "
-                "its constants closely enough for that"
+                f"it gives {values[row]:.4g}, where it or a curve in it is beyond "
+                "every row, and they do not fix its constants closely enough for that"
             )
         else:
             rival = next(r for r in self._every_rival() if self._parts_from(r, case)[0])

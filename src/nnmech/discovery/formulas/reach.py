@@ -47,7 +47,8 @@ class Reach:
         self, terms: Sequence[Product], columns: Columns, y: Array, share: float
     ) -> None:
         self._terms, self._columns, self._share = terms, columns, share
-        unit, self._largest = rms(y), np.abs(y).max()
+        unit = rms(y)
+        self._largest = self._heights(columns, y).max(axis=1, keepdims=True)
         values, target = add_up(terms, columns) / unit, y / unit
         weights = noise.likeliest_weights(target, values)
         self._free = _freedoms(terms, columns) / unit * weights
@@ -58,7 +59,7 @@ class Reach:
         x = self._columns[name]
         with np.errstate(over="ignore"):
             return [
-                (-self._greatest(-x[rows], rows), self._greatest(x[rows], rows))
+                (-self._greatest(-x, rows), self._greatest(x, rows))
                 for rows in _clusters(x)
             ]
 
@@ -66,8 +67,10 @@ class Reach:
         """Which values pass all the rows', and hang on digits that those do not fix.
 
         Near a pole they do: the flanks of a resonance say little of its damping.
+        Each curve counts too, since a small load can keep the value itself small.
         """
-        large = np.isfinite(values) & (np.abs(values) > self._largest)
+        large = (self._heights(cases, values) > self._largest).any(axis=0)
+        large &= np.isfinite(values)
         if large.any():
             with np.errstate(all="ignore"):
                 free = _freedoms(self._terms, {n: x[large] for n, x in cases.items()})
@@ -77,9 +80,16 @@ class Reach:
             large[large] = ~(shares <= self._share)
         return np.asarray(large)
 
-    def _greatest(self, x: Array, rows: Rows) -> float:
+    def _heights(self, cases: Columns, values: Array) -> Array:
+        with np.errstate(all="ignore"):
+            curves = [curve(cases) for term in self._terms for curve in term.curves]
+        return np.abs([values, *curves])
+
+    def _greatest(self, every: Array, rows: Rows) -> float:
+        x = every[rows]
         low, high = x.min(), x.max()
-        if low == high or len(x) <= len(self._free) + 1:
+        one_level = high - low <= _NONE * np.abs(every).max()  # But for rounding.
+        if one_level or len(x) <= len(self._free) + 1:
             return float(high)
         if low <= 0 <= high:
             # One that grows from zero is the harder to see, as a spring's hardening is.
