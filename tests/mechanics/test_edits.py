@@ -130,6 +130,27 @@ SEEN = {
     "module as a script": study(
         "subprocess.run(['true', '-m', 'm.run'])", m__run_py="E = @"
     ),
+    "import from the package above": study(
+        "subprocess.run(['true', 'run.py'])",
+        run_py="import m.x.a",
+        m__x__a_py="from ..mat import E",
+        m__mat_py="E = @",
+    ),
+    "import in mid-line": study(
+        "subprocess.run(['true', 'run.py'])",
+        run_py="try: import os, \\\n  mat",
+        mat_py="E = @",
+    ),
+    "import from an added folder": study(
+        "subprocess.run(['true', 'run.py'])",
+        run_py="sys.path.append('lib')\nimport mat",
+        lib__mat_py="E = @",
+    ),
+    "script that changes folder": study(
+        "subprocess.run(['true', 'go.sh'])",
+        go_sh="cd s\npython run.py",
+        s__run_py="E = @",
+    ),
     "temperature": study("os.environ['TEMP']"),
     "argument": study("subprocess.run(['true', f'-i={kind} b'])", **{"a b": "@"}),
     "job's name": study("subprocess.run(['true', kind])", a_inp="@"),

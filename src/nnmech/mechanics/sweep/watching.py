@@ -35,8 +35,10 @@ _NUMBERS = re.compile(rb"^[-+.,\dEe \t\r]*\n", re.MULTILINE)
 _QUOTED = re.compile(r"""(?<=["'=])[^"'=\r\n]+""")
 _WORD = re.compile(r"""[^\s"'=,;<>()\[\]{}|&$%]+""")
 _APPENDED = re.compile(r">> *[^\s;&|]+")
-_IMPORT = re.compile(r"^\s*(?:from +([\w.]+) +)?import +(\([^)]*|.*)", re.MULTILINE)
-_RUN = re.compile(r"\s-m\s+(\w[\w.]*)")
+_IMPORT = re.compile(r"\b(?:from +([\w.]+) +)?import +(\([^)]*|(?:\\\s+|[^;\n])*)")
+_RUN = re.compile(r"\s-\w*m\s+(\w[\w.]*)")
+#: Such Python, like a shell script, finds files in the folders that it names.
+_ROAMS = re.compile(r"\bsys\.path\b|\bchdir\(")
 _VARIABLE = re.compile(r"(?<=\$)\w+")
 #: People name these after a job, and no solver reads them for it.
 _NOTES = ".ipynb", ".log", ".md", ".pdf", ".png"
@@ -131,19 +133,34 @@ class _Solve:
     def _launch(self, command: list[str], folder: Path) -> None:
         text = "\n".join(command)
         words = {*command, *_words(text)}
-        folders = {folder, *filter(os.path.isdir, map(folder.joinpath, words))}
+        folders = {folder, *_folders(words, folder)}
         # Solvers are given a job's name, and add the suffix themselves.
         jobs = {n for f in folders for n in _list(f) if n.rpartition(".")[0] in words}
         jobs = {name for name in jobs if not name.endswith(_NOTES)}
-        self._follow(words | jobs | _imports(text), folders, script=True)
+        self._follow(words | jobs, folders, script=True)
+        listed = cache(lambda folder: set(_list(folder)))
+        self._import(_imports(text), folders, listed)
         read: set[str] = set()
         while unread := self._met.keys() - read:
             read |= unread
             for name in filter(_is_file, unread):
-                if name.endswith(".py"):  # Its modules import from its folder too.
-                    folders.add(Path(name).parent)
-                words, script = _words_in(name, file_state(name))
-                self._follow(words, {*folders, Path(name).parent}, script)
+                words, modules, script = _words_in(name, file_state(name))
+                parents = Path(name).parents
+                # A script may work in a folder that it names, and so may what it runs.
+                if script and (named := _folders(words, folder, parents[0]) - folders):
+                    folders |= named
+                    read.clear()
+                self._follow(words, {*folders, parents[0]}, script)
+                self._import(modules, {*folders, *parents}, listed)
+
+    def _import(
+        self, modules: set[str], folders: set[Path], listed: Callable[[Path], set[str]]
+    ) -> None:
+        for folder in folders if modules else ():
+            there = listed(folder)
+            found = (f"{folder}/{m}" for m in modules if m.partition("/")[0] in there)
+            for name in filter(_is_file, found):
+                self.meet(os.path.realpath(name))
 
     def _follow(self, words: set[str], folders: set[Path], script: bool) -> None:
         paths = [os.path.expanduser(w) for w in words if "/" in w or os.sep in w]  # noqa: PTH111
@@ -178,22 +195,27 @@ def _is_file(name: str | Path) -> bool:
     return os.path.isfile(name) and not str(name).startswith(("/proc/", "/sys/"))  # noqa: PTH113
 
 
+def _folders(words: set[str], *starts: Path) -> set[Path]:
+    return set(filter(os.path.isdir, (s / word for s in starts for word in words)))
+
+
 def _list(folder: Path) -> list[str]:
     with suppress(OSError):
         return os.listdir(folder)  # noqa: PTH208, since a `Path` for each is slow.
     return []
 
 
-@lru_cache
-def _words_in(name: str, state: object) -> tuple[set[str], bool]:
-    """The words of a text file, and whether it is a script."""
+@lru_cache(1024)
+def _words_in(name: str, state: object) -> tuple[set[str], set[str], bool]:
+    """The words of a text file, what it may import, and whether it is a script."""
     with suppress(OSError), Path(name).open("rb") as file:
         if b"\0" not in (start := file.read(1024)):
             text = _NUMBERS.sub(b"", start + file.read()).decode(errors="replace")
             script = start.startswith(b"#!") or name.endswith((".sh", ".bat", ".cmd"))
             python = script or name.endswith(".py")
-            return _words(text) | _imports(text if python else ""), script
-    return set(), False
+            script |= python and bool(_ROAMS.search(text))
+            return _words(text), _imports(text if python else ""), script
+    return set(), set(), False
 
 
 def _words(text: str) -> set[str]:
@@ -205,11 +227,11 @@ def _words(text: str) -> set[str]:
 
 
 def _imports(script: str) -> set[str]:
-    """The files that a Python script, or `python -m`, may import from its folder."""
+    """The files that a Python script, or `python -m`, may import."""
     modules = {
         module.strip(".").replace(".", "/")
         for package, names in _IMPORT.findall(script)
-        for name in _WORD.findall(names)
+        for name in re.findall(r"[\w.*]+", names)
         for module in (package, f"{package}.{name}")
     }
     for run in _RUN.findall(script):
