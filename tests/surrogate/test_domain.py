@@ -218,6 +218,20 @@ def test_a_small_or_lopsided_plan_moves_one_at_a_time_too(steps, low):
     assert holds(domain, 5 + 0.7 * one, 5 + 0.7 * two) == [True, False]
 
 
+def test_sweeps_that_were_repeated_at_other_temperatures_stay_apart_from_the_rest():
+    steps, axes = np.linspace(-1, 1, 10), np.eye(4)
+    moves = [np.outer(steps, a) + t * axes[3] for a in axes[:2] for t in range(-2, 3)]
+    domain = domain_of(5 + np.vstack([*moves, np.outer(steps, axes[2])]))
+    asked = 5 + 0.8 * np.array([[1, 0, 0, 1], [1, 0, 1, 0], [0, 0, 1, 1]])
+    assert holds(domain, *asked) == [True, False, False]
+
+
+def test_one_rare_row_makes_no_plan():
+    for seed in range(30):
+        spread = np.random.default_rng(seed).uniform(1, 2, 15)
+        assert not domain_of(np.column_stack([spread, np.arange(15) == 0])).baselines
+
+
 def test_inputs_that_are_often_zero_by_chance_may_move_together():
     random = np.random.default_rng(0)
     for share in [0.05, 0.2, 0.5] * 10:

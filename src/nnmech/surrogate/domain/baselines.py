@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nnmech.nn.arrays import Array
 from nnmech.surrogate.splits import Mask
@@ -27,28 +28,43 @@ class Baseline:
         """In distinct rows."""
         usual = np.array([_usual(values) for values in unit.T])
         moved = np.abs(unit - usual) > NEAR
-        rows, moves = len(unit), moved.sum(axis=0)
-        resting = [j for j in np.argsort(-moves).tolist() if moves[j]]
-        found = []
-        while resting:
-            inputs, used, taken, chance = [], np.zeros(rows, bool), 0, 1.0
-            for j in resting:
-                if taken + moves[j] <= rows and not (used & moved[:, j]).any():
-                    chance *= np.prod(1 - taken / (rows - np.arange(moves[j])))
+        moves = moved.sum(axis=0)
+        together = moved.T.astype(float) @ moved > 0
+        moving = [j for j in np.argsort(-moves).tolist() if moves[j]]
+        # The sets may overlap, as when some sweeps are repeated at other temperatures.
+        sets = set()
+        for first in moving:
+            inputs, clashing = [first], together[first].copy()
+            for j in moving:
+                if not clashing[j]:
                     inputs.append(j)
-                    used, taken = used | moved[:, j], taken + moves[j]
-            planned = (unit[:, inputs] != usual[inputs]).sum(axis=1).max() == 1
-            sure = chance < _CHANCE or (planned and taken > _PLANNED * rows)
-            if sure and len(inputs) > 1 and 2 * taken > rows:
-                found.append(cls(tuple(sorted(inputs)), usual[sorted(inputs)]))
-            else:
-                del inputs[1:]
-            resting = [j for j in resting if j not in inputs]
-        return tuple(found)
+                    clashing |= together[j]
+            sets.add(tuple(sorted(inputs)))
+        return tuple(
+            cls(inputs, usual[list(inputs)])
+            for inputs in sorted(sets)
+            if len(inputs) > 1
+            and _by_design(unit[:, inputs] == usual[list(inputs)], moves[list(inputs)])
+        )
 
     def refuses(self, unit: Array) -> Mask:
         moved = np.abs(unit[:, self.inputs] - self.values) > NEAR
         return np.asarray(moved.sum(axis=1) > 1)
+
+
+def _by_design(resting: Mask, moves: NDArray[np.intp]) -> bool:
+    """Whether inputs avoid each other on purpose; `resting` means exactly so."""
+    rows, taken = len(resting), np.cumsum(moves)
+    if 2 * taken[-1] <= rows:
+        return False
+    chance = np.prod(
+        [
+            np.prod(1 - before / (rows - np.arange(count)))
+            for before, count in zip(taken, moves[1:], strict=False)
+        ]
+    )
+    exact = (~resting).sum(axis=1).max() == 1 and resting.sum(axis=0).min() > 1
+    return bool(chance < _CHANCE or (exact and taken[-1] > _PLANNED * rows))
 
 
 def _usual(values: Array) -> float:
