@@ -277,6 +277,18 @@ def test_long_serial_numbers_stay_different_groups(tmp_path):
     assert fit_table(path, ["stress_MPa"], INPUTS, ["job"]).cases == 10
 
 
+def test_tables_may_spell_a_large_group_and_a_missing_unit_differently(tmp_path):
+    table = beams(40).round(6).set_axis(list("abcdy"), axis=1)
+    table["fluence"] = (1 + np.arange(40) // 4) * 1e18
+    spelt = table.assign(fluence=table["fluence"].map("{:.2E}".format), time=1.0)
+    paths = [tmp_path / "1.csv", tmp_path / "2.csv"]
+    for path, part in zip(paths, [table, spelt], strict=True):
+        units = ["s" if name == "time" else "-" for name in part]
+        rows = part.to_csv(index=False, header=False)
+        path.write_text(f"{','.join(part)}\n{','.join(units)}\n{rows}")
+    assert fit_table(paths, ["y"], list("abcd"), ["fluence"]).cases == 10
+
+
 def test_long_serial_numbers_stay_different_categories():
     serials = pd.Series(2e15 + np.arange(3), name="batch").astype("category")
     *known, new = Column.describe(serials[:2]).encode(serials)

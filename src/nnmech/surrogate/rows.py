@@ -16,6 +16,7 @@ from nnmech.surrogate.arguments import MAX_ROWS
 from nnmech.surrogate.columns import Column
 from nnmech.surrogate.splits import join
 from nnmech.tables import read_table
+from nnmech.tables.cells import are_dashes
 from nnmech.tables.names import require_columns
 
 FEWEST_ROWS = 15
@@ -68,7 +69,8 @@ def read_rows(
         parts = read(*used)
     labelling = [name for name in groups if name not in (*inputs, *targets)]
     if long := [name for name in labelling if any(_is_long(p[name]) for p in parts)]:
-        parts = read(*used, text=long)
+        written = pd.concat(read(*used, text=long))
+        parts = read(*used, text=[name for name in long if _is_serial(written[name])])
     require_columns(categories, inputs)
     table = parts[0] if len(parts) == 1 else _stack(paths, parts, used)
     table = table.astype(dict.fromkeys(categories, "category"))
@@ -124,7 +126,8 @@ def _stack(
 ) -> pd.DataFrame:
     """The columns in use, matched by name, with each file's rows under the last's."""
     for name in used:
-        units = [Column.numeric(part[name]).unit or "no stated unit" for part in parts]
+        stated = (Column.numeric(part[name]).unit for part in parts)
+        units = [u if u and not are_dashes([u]) else "no stated unit" for u in stated]
         for path, unit in zip(paths, units, strict=True):
             if unit != units[0]:
                 raise ValueError(
@@ -146,6 +149,11 @@ def _stack(
 def _is_long(labels: "pd.Series[float]") -> bool:
     """Whether some have more digits than a float can tell apart."""
     return bool(pd.to_numeric(labels, errors="coerce").abs().max() >= 2**53)
+
+
+def _is_serial(labels: "pd.Series[str]") -> bool:
+    """Whether they are bare digits, and not a quantity with many spellings, as 1e18."""
+    return bool(labels.dropna().astype(str).str.fullmatch(r"\d+|\D*").all())
 
 
 def _written(cell: object) -> str:
