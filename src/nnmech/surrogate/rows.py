@@ -69,8 +69,9 @@ def read_rows(
         parts = read(*used)
     labelling = [name for name in groups if name not in (*inputs, *targets)]
     if long := [name for name in labelling if any(_is_long(p[name]) for p in parts)]:
-        written = pd.concat(read(*used, text=long))
-        parts = read(*used, text=[name for name in long if _is_serial(written[name])])
+        texts = read(*used, text=long)
+        serials = [name for name in long if all(_is_serial(t[name]) for t in texts)]
+        parts = [p.assign(**t[serials]) for p, t in zip(parts, texts, strict=True)]
     require_columns(categories, inputs)
     table = parts[0] if len(parts) == 1 else _stack(paths, parts, used)
     table = table.astype(dict.fromkeys(categories, "category"))

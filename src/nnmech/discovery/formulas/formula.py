@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nnmech.discovery import notation
-from nnmech.discovery.formulas import reach
+from nnmech.discovery.formulas import caveats, reach
 from nnmech.discovery.formulas.searching import noise
 from nnmech.discovery.formulas.searching.fitting import EXACT
 from nnmech.discovery.formulas.terms import (
@@ -29,9 +28,9 @@ if TYPE_CHECKING:
 
 #: Two formulas part ways where they differ by this share, plus three times the noise.
 _APART = 0.1
-#: Rivals are compared on this many cases, from ranges this many times as wide, and are
-#: printed if they part ways in this share of them.
-_CASES, _REACH, _OFTEN = 1000, 3, 0.02
+#: Rivals are compared on this many cases from the widened ranges, and are printed if
+#: they part ways in this share of them.
+_CASES, _OFTEN = 1000, 0.02
 #: A rival is ruled out by new rows on which it falls this many nats behind.
 _RULED_OUT = 6.0
 #: Rounding the constants may change the values by this share of the noise.
@@ -65,8 +64,7 @@ class Formula:
     @cached_property
     def ranges(self) -> dict[str, tuple[float, float]]:
         """The lowest and highest value of each input in the data."""
-        columns = self._columns(np.vstack(self.tables)) if self.tables else {}
-        return {name: (float(x.min()), float(x.max())) for name, x in columns.items()}
+        return {n: (float(x.min()), float(x.max())) for n, x in self._rows.items()}
 
     @cached_property
     def limits(self) -> dict[str, list[tuple[float, float]]]:
@@ -76,11 +74,14 @@ class Formula:
         the formula, so exact data give infinite limits. An approximation's are a
         twentieth beyond its rows. Rows that leave a wide gap can give several.
         """
-        columns = self._columns(np.vstack(self.tables)) if self.tables else {}
-        near = {name: reach.near(x) for name, x in columns.items()}
+        near = {name: reach.near(x) for name, x in self._rows.items()}
         if self.approximate or self._reach is None:
             return near
         return {n: reach.joined(near[n] + self._reach.spans(n)) for n in near}
+
+    @cached_property
+    def _rows(self) -> dict[str, Array]:
+        return self._columns(np.vstack(self.tables)) if self.tables else {}
 
     @cached_property
     def _reach(self) -> reach.Reach | None:
@@ -114,7 +115,7 @@ class Formula:
                 f"X, row {row}: {self.python()} has no finite value at {place}"
             )
         if beyond := [name for name, out in self._beyond(case).items() if out[0]]:
-            reason = self._why_limited(beyond[0])
+            reason = caveats.why_limited(self, beyond[0])
         elif self._unfamiliar(case)[0]:
             reason = "this is an approximation, and no row has such a combination"
         elif self._unsettled(case, values[[row]])[0]:
@@ -175,7 +176,7 @@ class Formula:
 
     @cached_property
     def _region(self) -> Region:
-        return Region(self._coordinates(self._columns(np.vstack(self.tables))))
+        return Region(self._coordinates(self._rows))
 
     def _coordinates(self, columns: Mapping[str, Array]) -> Array:
         """Logarithms where they exist, since powers answer to ratios."""
@@ -324,63 +325,11 @@ class Formula:
         """The rivals that part ways with it within three times the data's reach."""
         random, columns = np.random.default_rng(0), {}
         for name, ends in self.ranges.items():
-            columns[name] = random.uniform(*_widened(*ends), _CASES)
+            columns[name] = random.uniform(*reach.widened(*ends), _CASES)
         return [r for r in self.rivals if self._parts_from(r, columns).mean() > _OFTEN]
 
-    def _write_limits(self, name: str) -> str:
-        spans = (f"from {low:.4g} to {high:.4g}" for low, high in self.limits[name])
-        return " or ".join(spans)
-
-    def _write_ranges(self) -> list[str]:
-        return [
-            f"{self.symbols[name]} from {low:g} to {high:g}"
-            + "".join(
-                f", but not between {below[1]:.4g} and {above[0]:.4g}"
-                for below, above in pairwise(self.limits[name])
-            )
-            for name, (low, high) in self.ranges.items()
-        ]
-
-    def _why_limited(self, name: str) -> str:
-        if self.approximate:
-            return (
-                f"this approximation holds only for {', '.join(self._write_ranges())}"
-            )
-        symbol, spans = self.symbols[name], self._write_limits(name)
-        if name in self.ignored:
-            return f"{symbol} is known not to matter only {spans}"
-        return (
-            "a correction that they cannot show could matter, "
-            f"unless {symbol} is {spans}"
-        )
-
-    def _doubts(self) -> list[str]:
-        if self.approximate:
-            return [
-                f"An approximation, with a scatter of {100 * self.scatter:.2g}% "
-                f"(RMS error {self.error:.3g}), for",
-                *(f"  {text}" for text in self._write_ranges()),
-            ]
-        rivals = [rival.python() for rival in self.parting_rivals()[:3]]
-        close = []
-        for name, spans in self.limits.items():
-            least, most = _widened(*self.ranges[name])
-            ample = any(low <= least and most <= high for low, high in spans)
-            if not (ample or name in self.ignored):
-                close.append(f"{self.symbols[name]} {self._write_limits(name)}")
-        lists = {
-            "The data cannot tell it from these, which part ways outside them:": rivals,
-            "The data could hide a correction, so it holds only for": close,
-        }
-        return [
-            line
-            for heading, items in lists.items()
-            if items
-            for line in (heading, *(f"  {item}" for item in items))
-        ]
-
     def _repr_latex_(self) -> str | None:
-        return None if self._doubts() else rf"$\displaystyle {self.latex()}$"
+        return None if caveats.doubts(self) else rf"$\displaystyle {self.latex()}$"
 
     def __repr__(self) -> str:
         renamed = [
@@ -388,11 +337,7 @@ class Formula:
             for name, symbol in self.symbols.items()
             if symbol != name and name not in self.ignored
         ]
-        return "\n# ".join([self.python(), *renamed, *self._doubts()])
-
-
-def _widened(low: float, high: float) -> tuple[float, float]:
-    return min(low / _REACH, low * _REACH), max(high / _REACH, high * _REACH)
+        return "\n# ".join([self.python(), *renamed, *caveats.doubts(self)])
 
 
 def read_columns(X: Any, names: tuple[str, ...]) -> Array:

@@ -27,6 +27,12 @@ _STEEPEST, _E_FOLDS = 2, 4
 _NONE = 1e-5
 #: Rows leave a gap if this share of a range, by steps and by ratios, has none of them.
 _GAP = 2 / 3
+#: A formula's doubts are printed if they arise within this factor of its rows.
+_WIDER = 3
+
+
+def widened(low: float, high: float) -> Span:
+    return min(low / _WIDER, low * _WIDER), max(high / _WIDER, high * _WIDER)
 
 
 def near(x: Array) -> list[Span]:

@@ -5,20 +5,20 @@ cannot be watched, so whatever its command and its input files name is taken as 
 """
 
 import os
-import re
 import shutil
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache
 from importlib.util import source_from_cache
 from pathlib import Path
 from time import time
 from typing import Any, NamedTuple
 
 from nnmech.mechanics.sweep.digest import FUNCTION, empty_caches
+from nnmech.mechanics.sweep.mentions import imports_in, in_file, words_in
 from nnmech.mechanics.sweep.stamps import (
     MADE,
     REWRITTEN,
@@ -31,15 +31,6 @@ from nnmech.mechanics.sweep.stamps import (
 
 _OPENS = {"open", "sqlite3.connect", "ctypes.dlopen"}
 _EVENTS = {*_OPENS, "os.putenv", "os.rename", "os.system", "subprocess.Popen"}
-_NUMBERS = re.compile(rb"^[-+.,\dEe \t\r]*\n", re.MULTILINE)
-_QUOTED = re.compile(r"""(?<=["'=])[^"'=\r\n]+""")
-_WORD = re.compile(r"""[^\s"'=,;<>()\[\]{}|&$%]+""")
-_APPENDED = re.compile(r">> *[^\s;&|]+")
-_IMPORT = re.compile(r"\b(?:from +([\w.]+) +)?import +(\([^)]*|(?:\\\s+|[^;\n])*)")
-_RUN = re.compile(r"\s-\w*m\s+(\w[\w.]*)")
-#: Such Python, like a shell script, finds files in the folders that it names.
-_ROAMS = re.compile(r"\bsys\.path\b|\bchdir\(")
-_VARIABLE = re.compile(r"(?<=\$)\w+")
 #: People name these after a job, and no solver reads them for it.
 _NOTES = ".ipynb", ".log", ".md", ".pdf", ".png"
 #: By a sweep's start, what every row that this process solves for it has to report.
@@ -86,6 +77,7 @@ class _Solve:
         self._start = time()
         #: Each file's state when it was first met, or `MADE` or `SCRATCH`.
         self._met: dict[str, object] = {}
+        self._list = cache(_list)  #: Each folder is listed once for a launch.
 
     def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "os.putenv":
@@ -131,33 +123,31 @@ class _Solve:
             self._met[str(path)] = SCRATCH if older else MADE
 
     def _launch(self, command: list[str], folder: Path) -> None:
+        self._list.cache_clear()
         text = "\n".join(command)
-        words = {*command, *_words(text)}
+        words = {*command, *words_in(text)}
         folders = {folder, *_folders(words, folder)}
         # Solvers are given a job's name, and add the suffix themselves.
-        jobs = {n for f in folders for n in _list(f) if n.rpartition(".")[0] in words}
-        jobs = {name for name in jobs if not name.endswith(_NOTES)}
+        names = (n for f in folders for n in self._list(f) if not n.endswith(_NOTES))
+        jobs = {name for name in names if name.rpartition(".")[0] in words}
         self._follow(words | jobs, folders, script=True)
-        listed = cache(lambda folder: set(_list(folder)))
-        self._import(_imports(text), folders, listed)
+        self._import(imports_in(text), folders)
         read: set[str] = set()
         while unread := self._met.keys() - read:
             read |= unread
             for name in filter(_is_file, unread):
-                words, modules, script = _words_in(name, file_state(name))
+                words, modules, script = in_file(name, file_state(name))
                 parents = Path(name).parents
                 # A script may work in a folder that it names, and so may what it runs.
                 if script and (named := _folders(words, folder, parents[0]) - folders):
                     folders |= named
                     read.clear()
                 self._follow(words, {*folders, parents[0]}, script)
-                self._import(modules, {*folders, *parents}, listed)
+                self._import(modules, {*folders, *parents})
 
-    def _import(
-        self, modules: set[str], folders: set[Path], listed: Callable[[Path], set[str]]
-    ) -> None:
+    def _import(self, modules: set[str], folders: set[Path]) -> None:
         for folder in folders if modules else ():
-            there = listed(folder)
+            there = self._list(folder)
             found = (f"{folder}/{m}" for m in modules if m.partition("/")[0] in there)
             for name in filter(_is_file, found):
                 self.meet(os.path.realpath(name))
@@ -168,7 +158,7 @@ class _Solve:
         found = [Path(p) for p in map(shutil.which, words if script else ()) if p]
         for folder in folders if words else ():
             found += map(folder.joinpath, paths)
-            found += (folder / name for name in _list(folder) if name.lower() in lower)
+            found += (folder / n for n in self._list(folder) if n.lower() in lower)
         for name in *map(os.path.realpath, filter(_is_file, found)), *variables(words):
             self.meet(name)
 
@@ -199,42 +189,7 @@ def _folders(words: set[str], *starts: Path) -> set[Path]:
     return set(filter(os.path.isdir, (s / word for s in starts for word in words)))
 
 
-def _list(folder: Path) -> list[str]:
+def _list(folder: Path) -> set[str]:
     with suppress(OSError):
-        return os.listdir(folder)  # noqa: PTH208, since a `Path` for each is slow.
-    return []
-
-
-@lru_cache(1024)
-def _words_in(name: str, state: object) -> tuple[set[str], set[str], bool]:
-    """The words of a text file, what it may import, and whether it is a script."""
-    with suppress(OSError), Path(name).open("rb") as file:
-        if b"\0" not in (start := file.read(1024)):
-            text = _NUMBERS.sub(b"", start + file.read()).decode(errors="replace")
-            script = start.startswith(b"#!") or name.endswith((".sh", ".bat", ".cmd"))
-            python = script or name.endswith(".py")
-            script |= python and bool(_ROAMS.search(text))
-            return _words(text), _imports(text if python else ""), script
-    return set(), set(), False
-
-
-def _words(text: str) -> set[str]:
-    text = _APPENDED.sub("", text)  # A shell's log.
-    if "$" in text:
-        text += "\n" + os.path.expandvars(text)
-    found = (pattern.findall(text) for pattern in (_WORD, _QUOTED, _VARIABLE))
-    return {word.strip() for words in found for word in words} - {""}
-
-
-def _imports(script: str) -> set[str]:
-    """The files that a Python script, or `python -m`, may import."""
-    modules = {
-        module.strip(".").replace(".", "/")
-        for package, names in _IMPORT.findall(script)
-        for name in re.findall(r"[\w.*]+", names)
-        for module in (package, f"{package}.{name}")
-    }
-    for run in _RUN.findall(script):
-        modules |= {run.replace(".", "/") + end for end in ("", "/__main__")}
-    modules |= {above.as_posix() for m in modules for above in Path(m).parents}
-    return {m + end for m in modules - {""} for end in (".py", "/__init__.py")}
+        return set(os.listdir(folder))  # noqa: PTH208, since a `Path` for each is slow.
+    return set()

@@ -1,0 +1,52 @@
+"""The words and modules that a command, a script or an input file mentions."""
+
+import os
+import re
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+_NUMBERS = re.compile(rb"^[-+.,\dEe \t\r]*\n", re.MULTILINE)
+_QUOTED = re.compile(r"""(?<=["'=])[^"'=\r\n]+""")
+_WORD = re.compile(r"""[^\s"'=,;<>()\[\]{}|&$%]+""")
+_APPENDED = re.compile(r">> *[^\s;&|]+")
+_IMPORT = re.compile(r"\b(?:from +([\w.]+) +)?import +(\([^)]*|(?:\\\s+|[^;\n])*)")
+_RUN = re.compile(r"\s-\w*m\s+(\w[\w.]*)")
+#: Such Python, like a shell script, finds files in the folders that it names.
+_ROAMS = re.compile(r"\bsys\.path\b|\bchdir\(")
+_VARIABLE = re.compile(r"(?<=\$)\w+")
+
+
+@lru_cache
+def in_file(name: str, state: object) -> tuple[set[str], set[str], bool]:
+    """The words of a text file, what it may import, and whether it is a script."""
+    with suppress(OSError), Path(name).open("rb") as file:
+        if b"\0" not in (start := file.read(1024)):
+            text = _NUMBERS.sub(b"", start + file.read()).decode(errors="replace")
+            script = start.startswith(b"#!") or name.endswith((".sh", ".bat", ".cmd"))
+            python = script or name.endswith(".py")
+            script |= python and bool(_ROAMS.search(text))
+            return words_in(text), imports_in(text if python else ""), script
+    return set(), set(), False
+
+
+def words_in(text: str) -> set[str]:
+    text = _APPENDED.sub("", text)  # A shell's log.
+    if "$" in text:
+        text += "\n" + os.path.expandvars(text)
+    found = (pattern.findall(text) for pattern in (_WORD, _QUOTED, _VARIABLE))
+    return {word.strip() for words in found for word in words} - {""}
+
+
+def imports_in(script: str) -> set[str]:
+    """The files that a Python script, or `python -m`, may import."""
+    modules = {
+        module.strip(".").replace(".", "/")
+        for package, names in _IMPORT.findall(script)
+        for name in re.findall(r"[\w.*]+", names)
+        for module in (package, f"{package}.{name}")
+    }
+    for run in _RUN.findall(script):
+        modules |= {run.replace(".", "/") + end for end in ("", "/__main__")}
+    modules |= {above.as_posix() for m in modules for above in Path(m).parents}
+    return {m + end for m in modules - {""} for end in (".py", "/__init__.py")}
