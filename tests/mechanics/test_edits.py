@@ -351,6 +351,23 @@ def test_a_file_that_another_worker_has_just_made_is_not_taken_for_scratch(tmp_p
     assert watched(raced=False).sources[str(mesh)] == "scratch"
 
 
+@pytest.mark.parametrize("first_line", ["import sys", "#!/usr/bin/env python"])
+def test_a_word_in_python_does_not_lead_all_over_the_disk(
+    first_line, tmp_path, monkeypatch
+):
+    (tools := tmp_path / "bin").mkdir()
+    (tools / "data").mkdir()
+    (tools / "data" / "far").write_text("1")
+    (tools / "open").write_text("#!/bin/sh\ncd data; cat far")
+    (tools / "open").chmod(0o755)
+    (tmp_path / "run.py").write_text(f"{first_line}\nsys.path.append('lib'); open(k)")
+    monkeypatch.setenv("PATH", str(tools), prepend=os.pathsep)
+    monkeypatch.chdir(tmp_path)
+    sources = Watched(lambda: os.system("true run.py"), [])().sources
+    assert str(tmp_path / "run.py") in sources
+    assert str(tools / "data" / "far") not in sources
+
+
 def test_an_include_in_a_calculix_deck_is_followed(tmp_path):
     programs.find("ccx")
     steel = tmp_path / "steel.inp"

@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 _NUMBERS = re.compile(rb"^[-+.,\dEe \t\r]*\n", re.MULTILINE)
 _QUOTED = re.compile(r"""(?<=["'=])[^"'=\r\n]+""")
@@ -17,17 +18,27 @@ _ROAMS = re.compile(r"\bsys\.path\b|\bchdir\(")
 _VARIABLE = re.compile(r"(?<=\$)\w+")
 
 
+class Mentions(NamedTuple):
+    words: set[str]
+    modules: set[str]  #: The files that it may import.
+    script: bool  #: Whether a word may name a program.
+    roams: bool  #: Whether it may look for files in a folder that a word names.
+
+
 @lru_cache
-def in_file(name: str, state: object) -> tuple[set[str], set[str], bool]:
-    """The words of a text file, what it may import, and whether it is a script."""
+def in_file(name: str, state: object) -> Mentions:
+    """Nothing, unless it is text."""
     with suppress(OSError), Path(name).open("rb") as file:
         if b"\0" not in (start := file.read(1024)):
             text = _NUMBERS.sub(b"", start + file.read()).decode(errors="replace")
             script = start.startswith(b"#!") or name.endswith((".sh", ".bat", ".cmd"))
             python = script or name.endswith(".py")
-            script |= python and bool(_ROAMS.search(text))
-            return words_in(text), imports_in(text if python else ""), script
-    return set(), set(), False
+            roams = script or (python and bool(_ROAMS.search(text)))
+            # The system's scripts name folders all over the disk.
+            roams &= str(Path(name).parent) not in os.get_exec_path()
+            modules = imports_in(text if python else "")
+            return Mentions(words_in(text), modules, script, roams)
+    return Mentions(set(), set(), False, False)
 
 
 def words_in(text: str) -> set[str]:

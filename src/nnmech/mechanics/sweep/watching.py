@@ -136,10 +136,10 @@ class _Solve:
         while unread := self._met.keys() - read:
             read |= unread
             for name in filter(_is_file, unread):
-                words, modules, script = in_file(name, file_state(name))
+                words, modules, script, roams = in_file(name, file_state(name))
                 parents = Path(name).parents
                 # A script may work in a folder that it names, and so may what it runs.
-                if script and (named := _folders(words, folder, parents[0]) - folders):
+                if roams and (named := _folders(words, folder, parents[0]) - folders):
                     folders |= named
                     read.clear()
                 self._follow(words, {*folders, parents[0]}, script)
