@@ -275,6 +275,8 @@ def test_long_serial_numbers_stay_different_groups(tmp_path):
     path, serials = tmp_path / "table.csv", 10**17 + np.arange(40) // 4
     beams(40).assign(job=serials).to_csv(path, index=False)
     assert fit_table(path, ["stress_MPa"], INPUTS, ["job"]).cases == 10
+    beams(40).assign(job=[*serials[1:], f"{10**17}R"]).to_csv(path, index=False)
+    assert fit_table(path, ["stress_MPa"], INPUTS, ["job"]).cases == 11
 
 
 def test_tables_may_spell_a_large_group_and_a_missing_unit_differently(tmp_path):

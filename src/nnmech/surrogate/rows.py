@@ -153,8 +153,8 @@ def _is_long(labels: "pd.Series[float]") -> bool:
 
 
 def _is_serial(labels: "pd.Series[str]") -> bool:
-    """Whether they are bare digits, and not a quantity with many spellings, as 1e18."""
-    return bool(labels.dropna().astype(str).str.fullmatch(r"\d+|\D*").all())
+    """Whether they are names, and not a quantity with many spellings, as 1e18 is."""
+    return not labels.astype(str).str.fullmatch(r"[-+]?[\d.,]+[eE][-+]?\d+").any()
 
 
 def _written(cell: object) -> str:
