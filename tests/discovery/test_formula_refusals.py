@@ -17,6 +17,17 @@ def test_noise_alone_is_refused():
     assert copy.closest.trade_off.error.min() > 0
 
 
+@pytest.mark.parametrize("seed", [1, 2])
+def test_zeros_with_rounding_errors_do_not_make_the_whole_formula_zero(seed):
+    random = np.random.default_rng(seed)
+    F, angle = random.uniform(10, 100, 60), random.choice([0.0, 45, 90], 60)
+    X, y = np.column_stack([F, angle]), F * np.cos(np.radians(angle)) ** 2
+    with pytest.raises(NoFormulaError, match="half of the variance"):
+        find_formula(X, y, ["F", "a"])
+    rounded = find_formula(X, y.round(10), ["F", "a"])
+    assert rounded.predict(X) == pytest.approx(y, abs=1e-6)
+
+
 def mistyped(rows, factors):
     random = np.random.default_rng(0)
     X = np.column_stack([random.uniform(1, 5, 60), random.uniform(1, 3, 60)])

@@ -13,6 +13,7 @@ from nnmech.discovery.formulas.searching.doubts import (
     imitates,
     objection,
     search_from,
+    unexplained,
 )
 from nnmech.discovery.formulas.searching.power_sums import PowerSums
 from nnmech.discovery.formulas.searching.search import Search
@@ -96,6 +97,10 @@ def find_formula(
         reason, wild = objection(search), wild_rows(search, longest)
         doubtful = rough or bool(reason or wild) or imitates(search)
         formula = report(table, search, doubtful)
+        if not (reason or search.tolerance):
+            # Writing it out refits it, which a few tiny values can lead astray.
+            y, error = table.y / table.unit, formula.error / table.unit
+            reason = unexplained(y, error, error / rms(y))
     if wild:
         raise NoFormulaError(
             "".join(f"row {row}, " for row in wild[:-1])

@@ -69,8 +69,12 @@ def objection(search: Search) -> str:
     rows, error = fit.rows, rms(fit.residuals)
     if search.tolerance:
         return "" if error <= search.tolerance else "which is outside the tolerance"
-    unexplained = rms(fit.predicted - rows.target) ** 2 / np.var(rows.target)
-    if error > noise.HIGH and unexplained > 0.5:
+    return unexplained(rows.target, rms(fit.predicted - rows.target), error)
+
+
+def unexplained(target: Array, error: float, scatter: float) -> str:
+    """The objection to this RMS error, which is a share `scatter` of the target."""
+    if scatter > noise.HIGH and error**2 > 0.5 * np.var(target):
         return (
             "which leaves over half of the variance. An input may be missing, or X and "
             "y may not be in the same order: rows are paired by position"
