@@ -1,55 +1,65 @@
 """What a formula says of where it holds, when it is printed and when it refuses."""
 
+from collections.abc import Iterable
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from nnmech.discovery.formulas.reach import widened
-
-if TYPE_CHECKING:
-    from nnmech.discovery.formulas.formula import Formula
+from nnmech.discovery.formulas.reach import Span, widened
 
 
-def _write_limits(formula: "Formula", name: str) -> str:
-    spans = (f"from {low:.4g} to {high:.4g}" for low, high in formula.limits[name])
-    return " or ".join(spans)
+class Extent(NamedTuple):
+    """One input's range in the data, and the stretches of it that are answered."""
 
+    symbol: str
+    seen: Span
+    answered: list[Span]
+    ignored: bool
 
-def _write_ranges(formula: "Formula") -> list[str]:
-    return [
-        f"{formula.symbols[name]} from {low:g} to {high:g}"
-        + "".join(
+    @property
+    def is_ample(self) -> bool:
+        least, most = widened(*self.seen)
+        return any(low <= least and most <= high for low, high in self.answered)
+
+    def write_answered(self) -> str:
+        return " or ".join(f"from {a:.4g} to {b:.4g}" for a, b in self.answered)
+
+    def write_seen(self) -> str:
+        return f"{self.symbol} from {self.seen[0]:g} to {self.seen[1]:g}" + "".join(
             f", but not between {below[1]:.4g} and {above[0]:.4g}"
-            for below, above in pairwise(formula.limits[name])
+            for below, above in pairwise(self.answered)
         )
-        for name, (low, high) in formula.ranges.items()
-    ]
 
 
-def why_limited(formula: "Formula", name: str) -> str:
-    if formula.approximate:
-        return f"this approximation holds only for {', '.join(_write_ranges(formula))}"
-    symbol, spans = formula.symbols[name], _write_limits(formula, name)
-    if name in formula.ignored:
+def why_approximation_stops(extents: Iterable[Extent]) -> str:
+    ranges = ", ".join(extent.write_seen() for extent in extents)
+    return f"this approximation holds only for {ranges}"
+
+
+def why_law_stops(extent: Extent) -> str:
+    symbol, spans = extent.symbol, extent.write_answered()
+    if extent.ignored:
         return f"{symbol} is known not to matter only {spans}"
     return (
         f"a correction that they cannot show could matter, unless {symbol} is {spans}"
     )
 
 
-def doubts(formula: "Formula") -> list[str]:
-    if formula.approximate:
-        return [
-            f"An approximation, with a scatter of {100 * formula.scatter:.2g}% "
-            f"(RMS error {formula.error:.3g}), for",
-            *(f"  {text}" for text in _write_ranges(formula)),
-        ]
-    rivals = [rival.python() for rival in formula.parting_rivals()[:3]]
-    close = []
-    for name, spans in formula.limits.items():
-        least, most = widened(*formula.ranges[name])
-        ample = any(low <= least and most <= high for low, high in spans)
-        if not (ample or name in formula.ignored):
-            close.append(f"{formula.symbols[name]} {_write_limits(formula, name)}")
+def of_approximation(
+    extents: Iterable[Extent], scatter: float, error: float
+) -> list[str]:
+    return [
+        f"An approximation, with a scatter of {100 * scatter:.2g}% "
+        f"(RMS error {error:.3g}), for",
+        *(f"  {extent.write_seen()}" for extent in extents),
+    ]
+
+
+def of_law(extents: Iterable[Extent], rivals: list[str]) -> list[str]:
+    close = [
+        f"{extent.symbol} {extent.write_answered()}"
+        for extent in extents
+        if not (extent.is_ample or extent.ignored)
+    ]
     lists = {
         "The data cannot tell it from these, which part ways outside them:": rivals,
         "The data could hide a correction, so it holds only for": close,

@@ -115,7 +115,11 @@ class Formula:
                 f"X, row {row}: {self.python()} has no finite value at {place}"
             )
         if beyond := [name for name, out in self._beyond(case).items() if out[0]]:
-            reason = caveats.why_limited(self, beyond[0])
+            reason = (
+                caveats.why_approximation_stops(self._extents.values())
+                if self.approximate
+                else caveats.why_law_stops(self._extents[beyond[0]])
+            )
         elif self._unfamiliar(case)[0]:
             reason = "this is an approximation, and no row has such a combination"
         elif self._unsettled(case, values[[row]])[0]:
@@ -328,8 +332,21 @@ class Formula:
             columns[name] = random.uniform(*reach.widened(*ends), _CASES)
         return [r for r in self.rivals if self._parts_from(r, columns).mean() > _OFTEN]
 
+    @property
+    def _extents(self) -> dict[str, caveats.Extent]:
+        return {
+            n: caveats.Extent(self.symbols[n], seen, self.limits[n], n in self.ignored)
+            for n, seen in self.ranges.items()
+        }
+
+    def _doubts(self) -> list[str]:
+        extents = self._extents.values()
+        if self.approximate:
+            return caveats.of_approximation(extents, self.scatter, self.error)
+        return caveats.of_law(extents, [r.python() for r in self.parting_rivals()[:3]])
+
     def _repr_latex_(self) -> str | None:
-        return None if caveats.doubts(self) else rf"$\displaystyle {self.latex()}$"
+        return None if self._doubts() else rf"$\displaystyle {self.latex()}$"
 
     def __repr__(self) -> str:
         renamed = [
@@ -337,7 +354,7 @@ class Formula:
             for name, symbol in self.symbols.items()
             if symbol != name and name not in self.ignored
         ]
-        return "\n# ".join([self.python(), *renamed, *caveats.doubts(self)])
+        return "\n# ".join([self.python(), *renamed, *self._doubts()])
 
 
 def read_columns(X: Any, names: tuple[str, ...]) -> Array:
