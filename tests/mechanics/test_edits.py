@@ -151,6 +151,50 @@ SEEN = {
         go_sh="cd s\npython run.py",
         s__run_py="E = @",
     ),
+    "script beside a script": study(
+        "subprocess.run(['true', 's/go.sh'])",
+        s__go_sh='python "$(dirname "$0")/run.py"',
+        s__run_py="E = @",
+    ),
+    "path from a script's variable": study(
+        "subprocess.run(['true', 's/go.sh'])",
+        s__go_sh="HERE=`dirname $0`\nfem $HERE/../m/a.inp",
+        m__a_inp="@",
+    ),
+    "path from a Python variable": study(
+        "subprocess.run(['true', 'run.py'])",
+        run_py="open(f'{HERE}/m/a.inp')",
+        m__a_inp="@",
+    ),
+    "path in pieces": study(
+        "subprocess.run(['true', 'run.py'])",
+        run_py="open(HERE / 'm' / 'a.inp')",
+        m__a_inp="@",
+    ),
+    "added folder in pieces": study(
+        "subprocess.run(['true', 's/run.py'], cwd='s')",
+        s__s__run_py="sys.path.append(join(HERE, '..', '..', 'x', 'lib'))\nimport mat",
+        x__lib__mat_py="E = @",
+    ),
+    "added folder further up": study(
+        "subprocess.run(['true', 'run.py'], cwd='s')",
+        s__run_py="sys.path.append(str(FILE.parent.parent / 'lib'))\nimport mat",
+        lib__mat_py="E = @",
+    ),
+    "search path in a script": study(
+        "subprocess.run(['true', 'go.sh'])",
+        go_sh="export PYTHONPATH=other:lib:$PYTHONPATH\npython run.py",
+        run_py="import mat",
+        lib__mat_py="E = @",
+    ),
+    "search path for a program": study(
+        "subprocess.run(['true', 'run.py'], env={'PYTHONPATH': 'other:lib'})",
+        run_py="import mat",
+        lib__mat_py="E = @",
+    ),
+    "inherited search path": study(
+        "os.system('true run.py')", run_py="import mat", shared__mat_py="E = @"
+    ),
     "temperature": study("os.environ['TEMP']"),
     "argument": study("subprocess.run(['true', f'-i={kind} b'])", **{"a b": "@"}),
     "job's name": study("subprocess.run(['true', kind])", a_inp="@"),
@@ -223,6 +267,7 @@ def solves_all(tmp_path, monkeypatch, caplog):
         for name in "YOUNG", "TEMP", "OLDPWD", "OMP_NUM_THREADS":
             monkeypatch.setenv(name, version)
         monkeypatch.setenv("STUDY", str(folder))
+        monkeypatch.setenv("PYTHONPATH", str(folder / "shared"))
         monkeypatch.setenv("PATH", str(folder / "bin"), prepend=os.pathsep)
         for name, text in files.items():
             path = Path(name.replace("@", version))

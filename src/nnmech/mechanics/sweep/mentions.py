@@ -10,6 +10,8 @@ from typing import NamedTuple
 _NUMBERS = re.compile(rb"^[-+.,\dEe \t\r]*\n", re.MULTILINE)
 _QUOTED = re.compile(r"""(?<=["'=])[^"'=\r\n]+""")
 _WORD = re.compile(r"""[^\s"'=,;<>()\[\]{}|&$%]+""")
+#: Between the pieces of a path, in `join("a", "b")` or `HERE / "a" / "b"`.
+_JOINT = re.compile(r"""["']\s*[,/]\s*["']""")
 _APPENDED = re.compile(r">> *[^\s;&|]+")
 _IMPORT = re.compile(r"\b(?:from +([\w.]+) +)?import +(\([^)]*|(?:\\\s+|[^;\n])*)")
 _RUN = re.compile(r"\s-\w*m\s+(\w[\w.]*)")
@@ -45,8 +47,12 @@ def words_in(text: str) -> set[str]:
     text = _APPENDED.sub("", text)  # A shell's log.
     if "$" in text:
         text += "\n" + os.path.expandvars(text)
-    found = (pattern.findall(text) for pattern in (_WORD, _QUOTED, _VARIABLE))
-    return {word.strip() for words in found for word in words} - {""}
+    found = [pattern.findall(text) for pattern in (_WORD, _QUOTED, _VARIABLE)]
+    found.append(_QUOTED.findall(_JOINT.sub("/", text)))
+    words = {word.strip() for some in found for word in some}
+    words.update(*[word.split(os.pathsep) for word in words if os.pathsep in word])
+    # A path may begin with something computed, most often the script's own folder.
+    return (words | {word.partition("/")[2] for word in words}) - {""}
 
 
 def imports_in(script: str) -> set[str]:

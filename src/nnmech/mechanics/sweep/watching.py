@@ -8,7 +8,7 @@ import os
 import shutil
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -85,12 +85,14 @@ class _Solve:
         elif event == "os.rename":
             self._write(Path(os.fsdecode(arguments[1])).resolve())
         elif event == "os.system":
-            self._launch([os.fsdecode(arguments[0])], Path())
+            self._launch([os.fsdecode(arguments[0])], Path(), os.environ)
         elif event == "subprocess.Popen":
-            program, command, folder, _ = arguments
+            program, command, folder, environment = arguments
             command = command if isinstance(command, list) else [command]
             words = [os.fsdecode(word) for word in [program, *command] if word]
-            self._launch(words, Path(os.fsdecode(folder or "")))
+            self._launch(
+                words, Path(os.fsdecode(folder or "")), environment or os.environ
+            )
         elif not is_installed(path := Path(os.fsdecode(arguments[0])).resolve()):
             if event == "open" and arguments[2] & (os.O_WRONLY | os.O_CREAT):
                 self._write(path)
@@ -122,7 +124,9 @@ class _Solve:
             older = path.exists() and file_state(str(path))[0] < self._start
             self._met[str(path)] = SCRATCH if older else MADE
 
-    def _launch(self, command: list[str], folder: Path) -> None:
+    def _launch(
+        self, command: list[str], folder: Path, environment: Mapping[str, str]
+    ) -> None:
         self._list.cache_clear()
         text = "\n".join(command)
         words = {*command, *words_in(text)}
@@ -131,7 +135,9 @@ class _Solve:
         names = (n for f in folders for n in self._list(f) if not n.endswith(_NOTES))
         jobs = {name for name in names if name.rpartition(".")[0] in words}
         self._follow(words | jobs, folders, script=True)
-        self._import(imports_in(text), folders)
+        path = os.fspath(environment.get("PYTHONPATH", "")).split(os.pathsep)
+        libraries = _folders(set(path), folder)
+        self._import(imports_in(text), folders | libraries)
         read: set[str] = set()
         while unread := self._met.keys() - read:
             read |= unread
@@ -139,11 +145,11 @@ class _Solve:
                 words, modules, script, roams = in_file(name, file_state(name))
                 parents = Path(name).parents
                 # A script may work in a folder that it names, and so may what it runs.
-                if roams and (named := _folders(words, folder, parents[0]) - folders):
+                if roams and (named := _folders(words, folder, *parents[:2]) - folders):
                     folders |= named
                     read.clear()
                 self._follow(words, {*folders, parents[0]}, script)
-                self._import(modules, {*folders, *parents})
+                self._import(modules, {*folders, *libraries, *parents})
 
     def _import(self, modules: set[str], folders: set[Path]) -> None:
         for folder in folders if modules else ():
