@@ -74,9 +74,11 @@ class Formula:
         the formula, so exact data give infinite limits. An approximation's are a
         twentieth beyond its rows. Rows that leave a wide gap can give several.
         """
-        near = {name: reach.near(x) for name, x in self._rows.items()}
-        if self.approximate or self._reach is None:
-            return near
+        if self._reach is None:
+            return {}
+        near = {n: reach.near(x, self._reach.too_few(n)) for n, x in self._rows.items()}
+        if self.approximate:
+            return {name: reach.joined(spans) for name, spans in near.items()}
         return {n: reach.joined(near[n] + self._reach.spans(n)) for n in near}
 
     @cached_property
