@@ -218,6 +218,24 @@ def test_a_small_or_lopsided_plan_moves_one_at_a_time_too(steps, low):
     assert holds(domain, 5 + 0.7 * one, 5 + 0.7 * two) == [True, False]
 
 
+@pytest.mark.parametrize("scatter", [0.001, 0.02])
+@pytest.mark.parametrize("steps", [(16, 4), (8, 8), (6, 6, 6), (10, 10, 10)])
+def test_a_baseline_may_be_held_only_roughly(steps, scatter):
+    lines = zip(steps, np.eye(len(steps)), strict=True)
+    x = np.vstack([np.outer(np.linspace(-1, 1, count), axis) for count, axis in lines])
+    one, two = (np.arange(len(steps)) < count for count in (1, 2))
+    for seed in range(5):
+        errors = np.random.default_rng(seed).uniform(-3, 3, x.shape)
+        domain = domain_of(5 + x + scatter * errors)
+        assert holds(domain, 5 + 0.7 * one, 5 + 0.7 * two) == [True, False]
+
+
+def test_small_random_tables_seldom_seem_to_have_a_baseline():
+    tables = np.random.default_rng(0).lognormal(size=(200, 15, 6))
+    tables -= tables.min(axis=1, keepdims=True)
+    assert sum(bool(Baseline.find(x / x.max(axis=0))) for x in tables) <= 4
+
+
 def test_sweeps_that_were_repeated_at_other_temperatures_stay_apart_from_the_rest():
     steps, axes = np.linspace(-1, 1, 10), np.eye(4)
     moves = [np.outer(steps, a) + t * axes[3] for a in axes[:2] for t in range(-2, 3)]

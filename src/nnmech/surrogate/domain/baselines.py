@@ -1,6 +1,7 @@
 """Inputs that were varied from a baseline one at a time, and never together."""
 
 from dataclasses import dataclass
+from math import comb
 from typing import Self
 
 import numpy as np
@@ -9,11 +10,12 @@ from numpy.typing import NDArray
 from nnmech.nn.arrays import Array
 from nnmech.surrogate.splits import Mask
 
-#: A value within this share of its range from the baseline has not left it.
-NEAR = 0.05
-#: Inputs did not avoid each other by accident if that is less likely than this; or if
-#: they rest at exact values, and this share of the rows moves one of them.
-_CHANCE, _PLANNED = 1e-4, 0.8
+#: A value within one of these shares of its range from the baseline has not left it.
+#: The wider ones are for a baseline that was held only roughly.
+_NEAR = 0.05, 0.1, 0.2
+#: Inputs did not avoid each other by accident if any so many do that less often than
+#: this; or if they rest at exact values, and this share of the rows moves one of them.
+_CHANCE, _PLANNED = 0.03, 0.8
 
 
 @dataclass(frozen=True)
@@ -22,12 +24,22 @@ class Baseline:
 
     inputs: tuple[int, ...]
     values: Array  #: Their usual ones, on the scale from 0 to 1.
+    near: float = _NEAR[0]  #: How far from those they may be and not have moved.
 
     @classmethod
     def find(cls, unit: Array) -> tuple[Self, ...]:
         """In distinct rows."""
-        usual = np.array([_usual(values) for values in unit.T])
-        moved = np.abs(unit - usual) > NEAR
+        found: list[Self] = []
+        for near in _NEAR:
+            known = [set(baseline.inputs) for baseline in found]
+            fresh = cls._find_within(unit, near)
+            found += (b for b in fresh if not any(set(b.inputs) <= k for k in known))
+        return tuple(found)
+
+    @classmethod
+    def _find_within(cls, unit: Array, near: float) -> tuple[Self, ...]:
+        usual = np.array([_usual(values, near) for values in unit.T])
+        moved = np.abs(unit - usual) > near
         moves = moved.sum(axis=0)
         together = moved.T.astype(float) @ moved > 0
         moving = [j for j in np.argsort(-moves).tolist() if moves[j]]
@@ -41,19 +53,24 @@ class Baseline:
                     clashing |= together[j]
             sets.add(tuple(sorted(inputs)))
         return tuple(
-            cls(inputs, usual[list(inputs)])
+            cls(inputs, usual[list(inputs)], near)
             for inputs in sorted(sets)
             if len(inputs) > 1
-            and _by_design(unit[:, inputs] == usual[list(inputs)], moves[list(inputs)])
+            and _by_design(
+                unit[:, inputs] == usual[list(inputs)], moves[list(inputs)], len(moving)
+            )
         )
 
     def refuses(self, unit: Array) -> Mask:
-        moved = np.abs(unit[:, self.inputs] - self.values) > NEAR
+        moved = np.abs(unit[:, self.inputs] - self.values) > self.near
         return np.asarray(moved.sum(axis=1) > 1)
 
 
-def _by_design(resting: Mask, moves: NDArray[np.intp]) -> bool:
-    """Whether inputs avoid each other on purpose; `resting` means exactly so."""
+def _by_design(resting: Mask, moves: NDArray[np.intp], among: int) -> bool:
+    """Whether these, `among` so many inputs, avoid each other on purpose.
+
+    `resting` means at exactly the usual value.
+    """
     rows, taken = len(resting), np.cumsum(moves)
     if 2 * taken[-1] <= rows:
         return False
@@ -64,11 +81,14 @@ def _by_design(resting: Mask, moves: NDArray[np.intp]) -> bool:
         ]
     )
     exact = (~resting).sum(axis=1).max() == 1 and resting.sum(axis=0).min() > 1
-    return bool(chance < _CHANCE or (exact and taken[-1] > _PLANNED * rows))
+    unusual = chance * comb(among, len(moves)) < _CHANCE
+    return bool(unusual or (exact and taken[-1] > _PLANNED * rows))
 
 
-def _usual(values: Array) -> float:
+def _usual(values: Array, near: float) -> float:
     """The middle value of the stretch that holds the most."""
-    stretches = np.rint(values / NEAR).astype(int)
+    stretches = np.rint(values / near).astype(int)
     most = values[stretches == np.bincount(stretches).argmax()]
-    return float(np.quantile(most, 0.5, method="nearest"))
+    # Its end may cut through the baseline's values.
+    around = values[np.abs(values - np.median(most)) <= near]
+    return float(np.quantile(around, 0.5, method="nearest"))
