@@ -166,6 +166,21 @@ SEEN = {
         run_py="open(f'{HERE}/m/a.inp')",
         m__a_inp="@",
     ),
+    "path in two steps": study(
+        "subprocess.run(['true', 's/run.py'])",
+        s__run_py="DATA = Path(__file__).parents[1] / 'm'\nopen(DATA / 'a.inp')",
+        m__a_inp="@",
+    ),
+    "computed path with a space": study(
+        "subprocess.run(['true', 'go.sh'])", go_sh='fem "$HERE/a b"', **{"a b": "@"}
+    ),
+    "include under the search path": study(
+        "subprocess.run(['true', 'shared/m/run.py'])",
+        shared__m__run_py="open('a.inp')",
+        shared__m__a_inp="*INCLUDE, INPUT=b.inp",
+        shared__m__b_inp="@",
+    )
+    | {"shared/m/__init__.py": ""},
     "path in pieces": study(
         "subprocess.run(['true', 'run.py'])",
         run_py="open(HERE / 'm' / 'a.inp')",
@@ -192,6 +207,23 @@ SEEN = {
         run_py="import mat",
         lib__mat_py="E = @",
     ),
+    "search path in bytes": study(
+        "subprocess.run(['true', 'run.py'], env={b'PYTHONPATH': b'lib'})",
+        run_py="import mat",
+        lib__mat_py="E = @",
+    ),
+    "path from two variables": study(
+        "subprocess.run(['true', 'go.sh'])", go_sh="fem $ROOT/$SUB/a.inp", a_inp="@"
+    ),
+    "deck written between launches": study(
+        """
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run(['true', 'j'], cwd=folder)
+            os.symlink(os.path.abspath(kind + '.inp'), folder + '/j.inp')
+            subprocess.run(['true', 'j'], cwd=folder)
+        """,
+        a_inp="@",
+    ),
     "inherited search path": study(
         "os.system('true run.py')", run_py="import mat", shared__mat_py="E = @"
     ),
@@ -214,6 +246,9 @@ HARMLESS = {
     "other function": study("pass", "def plot(): return @"),
     "other helper": study("f()", "from helper import f", helper_py="def f(): 0\nB = @"),
     "other file": study("Path('a.txt').read_text()", a_txt="0", b_txt="@"),
+    "namesake in another folder": study(
+        "subprocess.run(['true', 'run.py'])", run_py="open('m/a.txt')", a_txt="@"
+    ),
     "log": study("with open('log', 'a') as f: f.write(str(x))"),
     "logger": study("LOG.debug(x)", "LOG = logging.getLogger('mine')"),
     "fixed names": study(
@@ -411,6 +446,22 @@ def test_a_word_in_python_does_not_lead_all_over_the_disk(
     sources = Watched(lambda: os.system("true run.py"), [])().sources
     assert str(tmp_path / "run.py") in sources
     assert str(tools / "data" / "far") not in sources
+
+
+@pytest.mark.parametrize("marker", ["site-packages", "lib/big-1.0.dist-info"])
+def test_installed_packages_on_the_search_path_are_not_read_through(
+    marker, tmp_path, monkeypatch
+):
+    (tmp_path / marker).mkdir(parents=True)
+    packages = tmp_path / marker.partition("/")[0]
+    (packages / "big.py").write_text("")
+    (tmp_path / "run.py").write_text("import big")
+    monkeypatch.setenv("PYTHONPATH", str(packages))
+    monkeypatch.chdir(tmp_path)
+    sources = Watched(lambda: os.system("true run.py"), [])().sources
+    assert [name for name in sources if ".py" in name[-3:]] == [
+        str(tmp_path / "run.py")
+    ]
 
 
 def test_an_include_in_a_calculix_deck_is_followed(tmp_path):

@@ -27,10 +27,6 @@ _STEEPEST, _E_FOLDS = 2, 4
 _NONE = 1e-5
 #: Rows leave a gap if this share of a range, by steps and by ratios, has none of them.
 _GAP = 2 / 3
-#: Or the first share, if chance leaves one so wide in under the second share of tables.
-_HOLE, _CHANCE = 0.1, 0.05
-#: Rows that fill less of their range than this, between such holes, are set levels.
-_FILLED = 0.25
 #: A formula's doubts are printed if they arise within this factor of its rows.
 _WIDER = 3
 
@@ -39,13 +35,13 @@ def widened(low: float, high: float) -> Span:
     return min(low / _WIDER, low * _WIDER), max(high / _WIDER, high * _WIDER)
 
 
-def near(x: Array, too_few: int) -> list[Span]:
-    """The values that more rows like these would reach; see `Reach.too_few`."""
-    spans, margin = [], _NONE if len(np.unique(_rounded(x))) == too_few else _MARGIN
-    for rows in _clusters(x, too_few):
+def near(x: Array) -> list[Span]:
+    """The values that more rows like these would reach."""
+    spans = []
+    for rows in _clusters(x):
         ends = np.array([x[rows].min(), x[rows].max()])
         # Close to zero even a short step can change a power greatly.
-        below, above = margin * np.minimum(np.ptp(x), 2 * np.abs(ends))
+        below, above = _MARGIN * np.minimum(np.ptp(x), 2 * np.abs(ends))
         spans.append((float(ends[0] - below), float(ends[1] + above)))
     return spans
 
@@ -62,7 +58,6 @@ class Reach:
         values, target = add_up(terms, columns) / unit, y / unit
         weights = noise.likeliest_weights(target, values)
         self._free = _freedoms(terms, columns) / unit * weights
-        self._weights = weights / unit
         self._sizes, self._residuals = values * weights, (target - values) * weights
 
     def spans(self, name: str) -> list[Span]:
@@ -71,43 +66,8 @@ class Reach:
         with np.errstate(over="ignore"):
             return [
                 (-self._greatest(-x, rows), self._greatest(x, rows))
-                for rows in _clusters(x, self.too_few(name))
+                for rows in _clusters(x)
             ]
-
-    def too_few(self, name: str) -> int:
-        """This input's number of levels, if they tell nothing between them; or else 0.
-
-        So it is if the constants could meet any values at the levels, and if a wave
-        goes through over half a cycle from each level to the next.
-        """
-        x = self._columns[name]
-        levels = np.unique(_rounded(x))
-        blind = len(levels) > 2 and (
-            self._meets_any_values(_rounded(x), levels) or self._outruns(name, levels)
-        )
-        return len(levels) if blind else 0
-
-    def _meets_any_values(self, x: Array, levels: Array) -> bool:
-        if len(levels) > len(self._free):
-            return False
-        free = self._free / np.linalg.norm(self._free, axis=1, keepdims=True).clip(
-            1e-300
-        )
-        for term in self._terms:
-            changes = (x == levels[:, None]) * term(self._columns) * self._weights
-            left = changes - np.linalg.lstsq(free.T, changes.T)[0].T @ free
-            if (np.abs(left).max(axis=1) <= _NONE * np.abs(changes).max(axis=1)).all():
-                return True
-        return False
-
-    def _outruns(self, name: str, levels: Array) -> bool:
-        row = {n: np.full(len(levels), np.median(x)) for n, x in self._columns.items()}
-        return any(
-            np.median(abs(np.diff(add_up(curve.terms, row | {name: levels})))) > np.pi
-            for term in every_term(self._terms)
-            for curve in term.curves
-            if curve.function in ("sin", "cos")
-        )
 
     def unsettled(self, cases: Columns, values: Array) -> Rows:
         """Which values pass all the rows', and hang on digits that those do not fix.
@@ -165,29 +125,19 @@ def joined(spans: Iterable[Span]) -> list[Span]:
     return apart
 
 
-def _clusters(x: Array, too_few: int) -> list[Rows]:
-    """All the rows, or those on each side of each gap.
+def _clusters(x: Array) -> list[Rows]:
+    """All the rows, or those on each side of a gap.
 
     Each side vouches only for itself. A curve can be drawn through two levels in any
     way: 1/w agrees with a resonance at w = 1 if it is measured at 0.5 and 2.
     """
-    levels = np.unique(x := _rounded(x))
-    if len(levels) in (1, too_few):
-        return list(x == levels[:, None])
+    levels = np.unique(x)
     scales = [levels] if levels[0] <= 0 <= levels[-1] else [levels, np.log(abs(levels))]
-    gaps = np.array([abs(np.diff(s)) / np.ptp(s) for s in scales])
-    widths = gaps.min(axis=0)
-    rare = len(widths) * (1 - widths) ** (len(widths) - 1) < _CHANCE
-    holes = rare & (widths > _HOLE)
-    spread = gaps[:, ~holes].sum(axis=1).max() > _FILLED
-    sides = np.searchsorted(levels[:-1][(widths > _GAP) | (holes & spread)], x)
-    return [sides == side for side in range(sides.max() + 1)]
-
-
-def _rounded(x: Array) -> Array:
-    """To seven digits, so that a level which was computed in two ways is one."""
-    fractions, powers = np.frexp(x)
-    return np.asarray(np.ldexp(fractions.astype(np.float32).astype(float), powers))
+    wide = np.all([abs(np.diff(s)) > _GAP * np.ptp(s) for s in scales], axis=0)
+    if not wide.any():
+        return [np.ones(len(x), bool)]
+    lower = x <= levels[wide.argmax()]
+    return [lower, ~lower]
 
 
 def _freedoms(terms: Sequence[Product], columns: Columns) -> Array:

@@ -12,11 +12,17 @@ _QUOTED = re.compile(r"""(?<=["'=])[^"'=\r\n]+""")
 _WORD = re.compile(r"""[^\s"'=,;<>()\[\]{}|&$%]+""")
 #: Between the pieces of a path, in `join("a", "b")` or `HERE / "a" / "b"`.
 _JOINT = re.compile(r"""["']\s*[,/]\s*["']""")
+#: What follows a computed folder, which is most often the script's own: as a word,
+#: and up to a quotation mark.
+_TAIL = re.compile(
+    rf"""(?:\$\w+|[)}}]|\+ *)["']?/(?=({_WORD.pattern}))(?=([^"'\n$]*))"""
+)
 _APPENDED = re.compile(r">> *[^\s;&|]+")
 _IMPORT = re.compile(r"\b(?:from +([\w.]+) +)?import +(\([^)]*|(?:\\\s+|[^;\n])*)")
 _RUN = re.compile(r"\s-\w*m\s+(\w[\w.]*)")
 #: Such Python, like a shell script, finds files in the folders that it names.
 _ROAMS = re.compile(r"\bsys\.path\b|\bchdir\(")
+_SEARCH_PATH = re.compile(r"PATH=\S+")
 _VARIABLE = re.compile(r"(?<=\$)\w+")
 
 
@@ -36,6 +42,7 @@ def in_file(name: str, state: object) -> Mentions:
             script = start.startswith(b"#!") or name.endswith((".sh", ".bat", ".cmd"))
             python = script or name.endswith(".py")
             roams = script or (python and bool(_ROAMS.search(text)))
+            roams |= python and "__file__" in text and not in_package(name)
             # The system's scripts name folders all over the disk.
             roams &= str(Path(name).parent) not in os.get_exec_path()
             modules = imports_in(text if python else "")
@@ -43,16 +50,19 @@ def in_file(name: str, state: object) -> Mentions:
     return Mentions(set(), set(), False, False)
 
 
+def in_package(name: str) -> bool:
+    return name.endswith(".py") and Path(name).with_name("__init__.py").exists()
+
+
 def words_in(text: str) -> set[str]:
     text = _APPENDED.sub("", text)  # A shell's log.
+    text = _SEARCH_PATH.sub(lambda path: path[0].replace(os.pathsep, '" "'), text)
     if "$" in text:
         text += "\n" + os.path.expandvars(text)
     found = [pattern.findall(text) for pattern in (_WORD, _QUOTED, _VARIABLE)]
+    found += _TAIL.findall(text)
     found.append(_QUOTED.findall(_JOINT.sub("/", text)))
-    words = {word.strip() for some in found for word in some}
-    words.update(*[word.split(os.pathsep) for word in words if os.pathsep in word])
-    # A path may begin with something computed, most often the script's own folder.
-    return (words | {word.partition("/")[2] for word in words}) - {""}
+    return {word.strip() for words in found for word in words} - {""}
 
 
 def imports_in(script: str) -> set[str]:

@@ -18,7 +18,7 @@ from time import time
 from typing import Any, NamedTuple
 
 from nnmech.mechanics.sweep.digest import FUNCTION, empty_caches
-from nnmech.mechanics.sweep.mentions import imports_in, in_file, words_in
+from nnmech.mechanics.sweep.mentions import imports_in, in_file, in_package, words_in
 from nnmech.mechanics.sweep.stamps import (
     MADE,
     REWRITTEN,
@@ -125,31 +125,47 @@ class _Solve:
             self._met[str(path)] = SCRATCH if older else MADE
 
     def _launch(
-        self, command: list[str], folder: Path, environment: Mapping[str, str]
+        self, command: list[str], folder: Path, environment: Mapping[Any, Any]
     ) -> None:
         self._list.cache_clear()
         text = "\n".join(command)
         words = {*command, *words_in(text)}
-        folders = {folder, *_folders(words, folder)}
+        folders = {folder, *self._folders(words, folder)}
         # Solvers are given a job's name, and add the suffix themselves.
         names = (n for f in folders for n in self._list(f) if not n.endswith(_NOTES))
         jobs = {name for name in names if name.rpartition(".")[0] in words}
         self._follow(words | jobs, folders, script=True)
-        path = os.fspath(environment.get("PYTHONPATH", "")).split(os.pathsep)
-        libraries = _folders(set(path), folder)
-        self._import(imports_in(text), folders | libraries)
+        path = {os.fsdecode(k): v for k, v in environment.items()}.get("PYTHONPATH", "")
+        libraries = self._folders(set(os.fsdecode(path).split(os.pathsep)), folder)
+        packages = {p.resolve() for p in libraries} - {p.resolve() for p in folders}
+        packages.difference_update(folder.resolve().parents)
         read: set[str] = set()
+        named_outright = set(self._met)
+        self._import(imports_in(text), folders | libraries)
         while unread := self._met.keys() - read:
             read |= unread
             for name in filter(_is_file, unread):
                 words, modules, script, roams = in_file(name, file_state(name))
                 parents = Path(name).parents
+                if name not in named_outright and _is_in(name, packages):
+                    words = set()  # A framework's thousands of words lead everywhere.
                 # A script may work in a folder that it names, and so may what it runs.
-                if roams and (named := _folders(words, folder, *parents[:2]) - folders):
+                near = parents[: 2 if roams else 1]
+                if roams and (named := self._folders(words, folder, *near) - folders):
                     folders |= named
                     read.clear()
-                self._follow(words, {*folders, parents[0]}, script)
+                self._follow(words, {*folders, *near}, script)
                 self._import(modules, {*folders, *libraries, *parents})
+
+    def _folders(self, words: set[str], *starts: Path) -> set[Path]:
+        """Those named, but for collections of installed packages, which are vast."""
+        named = filter(os.path.isdir, (s / word for s in starts for word in words))
+        return {
+            folder
+            for folder in named
+            if not is_installed(folder)
+            and not any(name.endswith(".dist-info") for name in self._list(folder))
+        }
 
     def _import(self, modules: set[str], folders: set[Path]) -> None:
         for folder in folders if modules else ():
@@ -191,8 +207,9 @@ def _is_file(name: str | Path) -> bool:
     return os.path.isfile(name) and not str(name).startswith(("/proc/", "/sys/"))  # noqa: PTH113
 
 
-def _folders(words: set[str], *starts: Path) -> set[Path]:
-    return set(filter(os.path.isdir, (s / word for s in starts for word in words)))
+def _is_in(name: str, libraries: set[Path]) -> bool:
+    """Whether it is a module of a package in one of those folders."""
+    return not libraries.isdisjoint(Path(name).parents) and in_package(name)
 
 
 def _list(folder: Path) -> set[str]:
