@@ -286,7 +286,7 @@ def test_an_exact_law_is_answered_in_a_hole():
 
 
 def test_levels_that_were_set_roughly_leave_no_holes():
-    x = noisy(np.tile([1.0, 2, 3, 4], 20), 0.005)
+    x = np.tile([1, 2, 3, 4], 20) * np.random.default_rng(0).normal(1, 0.005, 80)
     formula = find_formula(x, noisy(3 * x**2), ["x"])
     assert formula.predict([1.5, 3.5]) == pytest.approx([6.75, 36.75], rel=0.02)
 
@@ -307,6 +307,33 @@ def test_a_formula_that_only_meets_its_levels_is_not_answered_between(levels, re
     asked = np.column_stack([np.full(200, 5), np.linspace(x.min(), x.max(), 200)])
     answered = asked[formula.support(asked)]
     assert formula.predict(answered) == pytest.approx(5 * response(answered[:, 1]))
+
+
+@pytest.mark.parametrize("roughness", [0, 1e-4, 2e-3])
+@pytest.mark.parametrize(
+    ("levels", "power"), [([0, 0.7, 1.4], 2), ([0.3, 0.7, 1.6], 0)]
+)
+def test_a_resonance_between_three_measured_levels_is_refused(levels, power, roughness):
+    random = np.random.default_rng(0)
+    F = random.uniform(1, 10, 60)
+    w = np.resize(levels, 60) * random.normal(1, roughness, 60)
+    y = noisy(F * w**power / np.hypot(1 - w**2, 0.06 * w))
+    formula = find_formula(np.column_stack([F, w]), y, ["F", "w"])
+    assert formula.support(np.column_stack([F, w])).all()
+    with pytest.raises(ValueError, match=r" at 0[.\d]* or 0\.\d+ or 1\.\d+"):
+        formula.predict([[2, 1]])
+
+
+def test_a_wave_that_another_input_traces_is_answered_between_levels():
+    X = np.array(list(product([2, 4, 6], np.linspace(0.1, 4, 40))))
+    formula = find_formula(X, 2 + np.sin(X.prod(axis=1)), ["w", "t"])
+    assert formula.predict([[3, 2]]) == pytest.approx(2 + np.sin(6))
+
+
+def test_rows_at_equal_ratios_leave_no_hole_for_starting_at_zero():
+    x = np.append(0, np.geomspace(1, 1000, 25))
+    formula = find_formula(x, noisy(5 + x, 0.12), ["x"])
+    assert formula.support(np.linspace(1, 1000, 100)).all()
 
 
 def test_three_levels_vouch_for_a_formula_with_fewer_constants():

@@ -14,6 +14,7 @@ class Extent(NamedTuple):
     seen: Span
     answered: list[Span]
     ignored: bool
+    at_levels: bool  #: Whether it was set to too few levels to be answered between.
 
     @property
     def is_ample(self) -> bool:
@@ -21,9 +22,13 @@ class Extent(NamedTuple):
         return any(low <= least and most <= high for low, high in self.answered)
 
     def write_answered(self) -> str:
+        if self.at_levels:
+            return "at " + " or ".join(f"{(a + b) / 2:.4g}" for a, b in self.answered)
         return " or ".join(f"from {a:.4g} to {b:.4g}" for a, b in self.answered)
 
     def write_seen(self) -> str:
+        if self.at_levels:
+            return f"{self.symbol} {self.write_answered()}"
         return f"{self.symbol} from {self.seen[0]:g} to {self.seen[1]:g}" + "".join(
             f", but not between {below[1]:.4g} and {above[0]:.4g}"
             for below, above in pairwise(self.answered)
@@ -37,6 +42,8 @@ def why_approximation_stops(extents: Iterable[Extent]) -> str:
 
 def why_law_stops(extent: Extent) -> str:
     symbol, spans = extent.symbol, extent.write_answered()
+    if extent.at_levels:
+        return f"{symbol} has too few levels for this formula, which holds only {spans}"
     if extent.ignored:
         return f"{symbol} is known not to matter only {spans}"
     return (

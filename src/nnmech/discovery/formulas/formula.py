@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nnmech.discovery import notation
-from nnmech.discovery.formulas import caveats, reach
+from nnmech.discovery.formulas import caveats, levels, reach
 from nnmech.discovery.formulas.searching import noise
 from nnmech.discovery.formulas.searching.fitting import EXACT
 from nnmech.discovery.formulas.terms import (
@@ -74,12 +74,14 @@ class Formula:
         the formula, so exact data give infinite limits. An approximation's are a
         twentieth beyond its rows. Rows that leave a wide gap can give several.
         """
-        if self._reach is None:
-            return {}
-        near = {n: reach.near(x, self._reach.too_few(n)) for n, x in self._rows.items()}
-        if self.approximate:
-            return {name: reach.joined(spans) for name, spans in near.items()}
-        return {n: reach.joined(near[n] + self._reach.spans(n)) for n in near}
+        spans = {name: reach.near(x) for name, x in self._rows.items()}
+        if not (self.approximate or self._reach is None):
+            spans = {n: near + self._reach.spans(n) for n, near in spans.items()}
+        return {n: self._too_few[n] or reach.joined(spans[n]) for n in spans}
+
+    @cached_property
+    def _too_few(self) -> dict[str, list[reach.Span]]:
+        return {n: levels.too_few(self.terms, self._rows, n) for n in self._rows}
 
     @cached_property
     def _rows(self) -> dict[str, Array]:
@@ -337,7 +339,13 @@ class Formula:
     @property
     def _extents(self) -> dict[str, caveats.Extent]:
         return {
-            n: caveats.Extent(self.symbols[n], seen, self.limits[n], n in self.ignored)
+            n: caveats.Extent(
+                self.symbols[n],
+                seen,
+                self.limits[n],
+                n in self.ignored,
+                bool(self._too_few[n]),
+            )
             for n, seen in self.ranges.items()
         }
 

@@ -27,6 +27,10 @@ _STEEPEST, _E_FOLDS = 2, 4
 _NONE = 1e-5
 #: Rows leave a gap if this share of a range, by steps and by ratios, has none of them.
 _GAP = 2 / 3
+#: Or the first share, if chance leaves one so wide in under the second share of tables.
+_HOLE, _CHANCE = 0.1, 0.05
+#: Rows that fill less of their range than this, between such holes, are set levels.
+_FILLED = 0.25
 #: A formula's doubts are printed if they arise within this factor of its rows.
 _WIDER = 3
 
@@ -57,7 +61,7 @@ class Reach:
         self._largest = self._heights(columns, y).max(axis=1, keepdims=True)
         values, target = add_up(terms, columns) / unit, y / unit
         weights = noise.likeliest_weights(target, values)
-        self._free = _freedoms(terms, columns) / unit * weights
+        self._free = freedoms(terms, columns) / unit * weights
         self._sizes, self._residuals = values * weights, (target - values) * weights
 
     def spans(self, name: str) -> list[Span]:
@@ -79,7 +83,7 @@ class Reach:
         large &= np.isfinite(values)
         if large.any():
             with np.errstate(all="ignore"):
-                free = _freedoms(self._terms, {n: x[large] for n, x in cases.items()})
+                free = freedoms(self._terms, {n: x[large] for n, x in cases.items()})
                 shares = noise.largest_constants(
                     self._free, self._residuals, free / values[large]
                 )
@@ -125,22 +129,32 @@ def joined(spans: Iterable[Span]) -> list[Span]:
     return apart
 
 
+def steps(levels: Array) -> Array:
+    """The steps between rising values, as shares of their range and its logarithm."""
+    scales, sizes = [levels], np.abs(levels)
+    if sizes.any() and not levels[0] < 0 < levels[-1]:
+        # Zero counts as a decade below its neighbour.
+        scales.append(np.log(np.where(sizes > 0, sizes, sizes[sizes > 0].min() / 10)))
+    return np.array([abs(np.diff(s)) / (np.ptp(s) or 1) for s in scales])
+
+
 def _clusters(x: Array) -> list[Rows]:
-    """All the rows, or those on each side of a gap.
+    """All the rows, or those on each side of each gap.
 
     Each side vouches only for itself. A curve can be drawn through two levels in any
     way: 1/w agrees with a resonance at w = 1 if it is measured at 0.5 and 2.
     """
     levels = np.unique(x)
-    scales = [levels] if levels[0] <= 0 <= levels[-1] else [levels, np.log(abs(levels))]
-    wide = np.all([abs(np.diff(s)) > _GAP * np.ptp(s) for s in scales], axis=0)
-    if not wide.any():
-        return [np.ones(len(x), bool)]
-    lower = x <= levels[wide.argmax()]
-    return [lower, ~lower]
+    shares = steps(levels)
+    widths = shares.min(axis=0)
+    rare = len(widths) * (1 - widths) ** (len(widths) - 1) < _CHANCE
+    holes = rare & (widths > _HOLE)
+    spread = shares[:, ~holes].sum(axis=1).max() > _FILLED
+    sides = np.searchsorted(levels[:-1][(widths > _GAP) | (holes & spread)], x)
+    return [sides == side for side in range(sides.max() + 1)]
 
 
-def _freedoms(terms: Sequence[Product], columns: Columns) -> Array:
+def freedoms(terms: Sequence[Product], columns: Columns) -> Array:
     """The formula's derivatives by its constants and its unusual exponents."""
     constants = np.array([term.constant for term in every_term(terms)])
 
