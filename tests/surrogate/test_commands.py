@@ -277,6 +277,9 @@ def test_long_serial_numbers_stay_different_groups(tmp_path):
     assert fit_table(path, ["stress_MPa"], INPUTS, ["job"]).cases == 10
     beams(40).assign(job=[*serials[1:], f"{10**17}R"]).to_csv(path, index=False)
     assert fit_table(path, ["stress_MPa"], INPUTS, ["job"]).cases == 11
+    spelt = [f"{serial}{'.0' * (k % 2)}" for k, serial in enumerate(serials)]
+    beams(40).assign(job=[*spelt[1:], "12e4"]).to_csv(path, index=False)
+    assert fit_table(path, ["stress_MPa"], INPUTS, ["job"]).cases == 11
 
 
 def test_tables_may_spell_a_large_group_and_a_missing_unit_differently(tmp_path):

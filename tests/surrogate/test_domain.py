@@ -230,6 +230,19 @@ def test_a_baseline_may_be_held_only_roughly(steps, scatter):
         assert holds(domain, 5 + 0.7 * one, 5 + 0.7 * two) == [True, False]
 
 
+def test_a_rough_baseline_is_answered_as_far_as_it_wandered():
+    x = np.vstack([np.outer(np.linspace(-1, 1, 20), axis) for axis in np.eye(2)])
+    domain = domain_of(5 + x + np.random.default_rng(0).uniform(-0.18, 0.18, x.shape))
+    assert holds(domain, [5.7, 5.16], [5.7, 4.84], [5.7, 5.7]) == [True, True, False]
+
+
+def test_control_runs_do_not_hide_a_plan():
+    lines = [np.outer(np.linspace(-1, 1, 10), axis) for axis in np.eye(3)]
+    x = np.vstack([*lines, np.zeros((30, 3))])
+    domain = domain_of(5 + x + np.random.default_rng(0).normal(0, 0.005, x.shape))
+    assert holds(domain, [5.7, 5, 5], [5.7, 5.7, 5]) == [True, False]
+
+
 def test_small_random_tables_seldom_seem_to_have_a_baseline():
     tables = np.random.default_rng(0).lognormal(size=(200, 15, 6))
     tables -= tables.min(axis=1, keepdims=True)

@@ -1,7 +1,9 @@
 """One or several files, read as the rows that a fit can use."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from decimal import MAX_PREC, Context, Decimal
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -70,8 +72,8 @@ def read_rows(
     labelling = [name for name in groups if name not in (*inputs, *targets)]
     if long := [name for name in labelling if any(_is_long(p[name]) for p in parts)]:
         texts = read(*used, text=long)
-        serials = [name for name in long if all(_is_serial(t[name]) for t in texts)]
-        parts = [p.assign(**t[serials]) for p, t in zip(parts, texts, strict=True)]
+        exact = (text[long].map(_exact, na_action="ignore") for text in texts)
+        parts = [p.assign(**e) for p, e in zip(parts, exact, strict=True)]
     require_columns(categories, inputs)
     table = parts[0] if len(parts) == 1 else _stack(paths, parts, used)
     table = table.astype(dict.fromkeys(categories, "category"))
@@ -152,9 +154,11 @@ def _is_long(labels: "pd.Series[float]") -> bool:
     return bool(pd.to_numeric(labels, errors="coerce").abs().max() >= 2**53)
 
 
-def _is_serial(labels: "pd.Series[str]") -> bool:
-    """Whether they are names, and not a quantity with many spellings, as 1e18 is."""
-    return not labels.astype(str).str.fullmatch(r"[-+]?[\d.,]+[eE][-+]?\d+").any()
+def _exact(label: object) -> str:
+    """One spelling for each number, with all its digits."""
+    with suppress(ArithmeticError):
+        return str(Decimal(str(label).replace(",", ".")).normalize(Context(MAX_PREC)))
+    return str(label)
 
 
 def _written(cell: object) -> str:

@@ -13,6 +13,8 @@ from nnmech.surrogate.splits import Mask
 #: A value within one of these shares of its range from the baseline has not left it.
 #: The wider ones are for a baseline that was held only roughly.
 _NEAR = 0.05, 0.1, 0.2
+#: A row with every input within this share is the baseline again.
+_SAME = 0.02
 #: Inputs did not avoid each other by accident if any so many do that less often than
 #: this; or if they rest at exact values, and this share of the rows moves one of them.
 _CHANCE, _PLANNED = 0.03, 0.8
@@ -39,6 +41,10 @@ class Baseline:
     @classmethod
     def _find_within(cls, unit: Array, near: float) -> tuple[Self, ...]:
         usual = np.array([_usual(values, near) for values in unit.T])
+        # Control runs count once. At the ends, rows gather without any plan.
+        if (np.abs(usual - 0.5) < 0.5 - near).any():
+            controls = np.flatnonzero((np.abs(unit - usual) < _SAME).all(axis=1))
+            unit = np.delete(unit, controls[1:], axis=0)
         moved = np.abs(unit - usual) > near
         moves = moved.sum(axis=0)
         together = moved.T.astype(float) @ moved > 0
