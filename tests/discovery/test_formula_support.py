@@ -280,6 +280,13 @@ def test_a_skipped_resonance_is_refused_whatever_formula_is_found(below, above, 
     assert not formula.support([0.9, 1, 1.1]).any()
 
 
+@pytest.mark.parametrize("further", [[3.5, 4], [3, 4, 5, 6], [3, 3.5, 4, 5, 6, 7, 8]])
+def test_a_few_rows_further_out_leave_no_holes(further):
+    x = np.append(uniform(1, 2, rows=60), further)
+    formula = find_formula(x, noisy(3 * x**2), ["x"])
+    assert formula.support(np.linspace(1, further[-1], 100)).all()
+
+
 def test_an_exact_law_is_answered_in_a_hole():
     x = uniform([1, 6], [3, 9], 2, rows=20).ravel()
     assert find_formula(x, 2 * x**2 + 1, ["x"]).predict([4.5]) == pytest.approx(41.5)

@@ -7,6 +7,7 @@ The rows bound such a correction, and the formula holds until such a one would m
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from nnmech.discovery.descent import slopes
@@ -29,6 +30,8 @@ _NONE = 1e-5
 _GAP = 2 / 3
 #: Or the first share, if chance leaves one so wide in under the second share of tables.
 _HOLE, _CHANCE = 0.1, 0.05
+#: A hole is also wider than so many steps on either side, so sparse rows have none.
+_FLANK = 4
 #: Rows that fill less of their range than this, between such holes, are set levels.
 _FILLED = 0.25
 #: A formula's doubts are printed if they arise within this factor of its rows.
@@ -148,7 +151,10 @@ def _clusters(x: Array) -> list[Rows]:
     shares = steps(levels)
     widths = shares.min(axis=0)
     rare = len(widths) * (1 - widths) ** (len(widths) - 1) < _CHANCE
-    holes = rare & (widths > _HOLE)
+    around = sliding_window_view(np.pad(widths, _FLANK, constant_values=1), _FLANK)
+    flanks = around.sum(axis=1)
+    abrupt = widths > np.maximum(flanks[: len(widths)], flanks[_FLANK + 1 :])
+    holes = rare & abrupt & (widths > _HOLE)
     spread = shares[:, ~holes].sum(axis=1).max() > _FILLED
     sides = np.searchsorted(levels[:-1][(widths > _GAP) | (holes & spread)], x)
     return [sides == side for side in range(sides.max() + 1)]
