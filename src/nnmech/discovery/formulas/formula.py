@@ -74,10 +74,13 @@ class Formula:
         the formula, so exact data give infinite limits. An approximation's are a
         twentieth beyond its rows. Rows that leave a wide gap can give several.
         """
-        spans = {name: reach.near(x) for name, x in self._rows.items()}
+        return {name: self._too_few[name] or self._spans(name) for name in self._rows}
+
+    def _spans(self, name: str) -> list[reach.Span]:
+        spans = reach.near(self._rows[name])
         if not (self.approximate or self._reach is None):
-            spans = {n: near + self._reach.spans(n) for n, near in spans.items()}
-        return {n: self._too_few[n] or reach.joined(spans[n]) for n in spans}
+            spans += self._reach.spans(name)
+        return reach.joined(spans)
 
     @cached_property
     def _too_few(self) -> dict[str, list[reach.Span]]:
@@ -336,15 +339,12 @@ class Formula:
             columns[name] = random.uniform(*reach.widened(*ends), _CASES)
         return [r for r in self.rivals if self._parts_from(r, columns).mean() > _OFTEN]
 
-    @property
+    @cached_property
     def _extents(self) -> dict[str, caveats.Extent]:
+        symbols, ignored = self.symbols, self.ignored
         return {
             n: caveats.Extent(
-                self.symbols[n],
-                seen,
-                self.limits[n],
-                n in self.ignored,
-                bool(self._too_few[n]),
+                symbols[n], seen, self.limits[n], n in ignored, bool(self._too_few[n])
             )
             for n, seen in self.ranges.items()
         }

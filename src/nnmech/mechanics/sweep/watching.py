@@ -137,11 +137,21 @@ class _Solve:
         self._follow(words | jobs, folders, script=True)
         path = {os.fsdecode(k): v for k, v in environment.items()}.get("PYTHONPATH", "")
         libraries = self._folders(set(os.fsdecode(path).split(os.pathsep)), folder)
+        named_outright = set(self._met)
+        self._import(imports_in(text), folders | libraries)
+        self._read_through(folder, folders, libraries, named_outright)
+
+    def _read_through(
+        self,
+        folder: Path,
+        folders: set[Path],
+        libraries: set[Path],
+        named_outright: set[str],
+    ) -> None:
+        """Meet what the files met so far mention, and what those mention in turn."""
         packages = {p.resolve() for p in libraries} - {p.resolve() for p in folders}
         packages.difference_update(folder.resolve().parents)
         read: set[str] = set()
-        named_outright = set(self._met)
-        self._import(imports_in(text), folders | libraries)
         while unread := self._met.keys() - read:
             read |= unread
             for name in filter(_is_file, unread):
