@@ -159,6 +159,26 @@ SEEN = {
         shared__m__b_inp="@",
     )
     | {"shared/m/__init__.py": ""},
+    "package beside a script on the search path": study(
+        "subprocess.run(['true', 'shared/run.py'])",
+        shared__run_py="import m.a",
+        shared__m__a_py="open('k.txt')",
+        k_txt="@",
+    )
+    | {"shared/m/__init__.py": ""},
+    "package in an added folder on the search path": study(
+        "subprocess.run(['true', 'run.py'])",
+        run_py="sys.path.append('shared')\nimport m.a",
+        shared__m__a_py="open('k.txt')",
+        k_txt="@",
+    )
+    | {"shared/m/__init__.py": ""},
+    "added folder with an installed package": study(
+        "subprocess.run(['true', 'run.py'])",
+        run_py="sys.path.append('lib')\nimport mat",
+        lib__mat_py="E = @",
+    )
+    | {"lib/big-1.0.dist-info/RECORD": ""},
     "path in pieces": study(
         "subprocess.run(['true', 'run.py'])",
         run_py="open(HERE / 'm' / 'a.inp')",

@@ -130,13 +130,17 @@ class _Solve:
         self._list.cache_clear()
         text = "\n".join(command)
         words = {*command, *words_in(text)}
-        folders = {folder, *self._folders(words, folder)}
+        folders = {folder, *_folders(words, folder)}
         # Solvers are given a job's name, and add the suffix themselves.
         names = (n for f in folders for n in self._list(f) if not n.endswith(_NOTES))
         jobs = {name for name in names if name.rpartition(".")[0] in words}
         self._follow(words | jobs, folders, script=True)
         path = {os.fsdecode(k): v for k, v in environment.items()}.get("PYTHONPATH", "")
-        libraries = self._folders(set(os.fsdecode(path).split(os.pathsep)), folder)
+        libraries = {
+            library
+            for library in _folders(set(os.fsdecode(path).split(os.pathsep)), folder)
+            if not any(name.endswith(".dist-info") for name in self._list(library))
+        }
         named_outright = set(self._met)
         self._import(imports_in(text), folders | libraries)
         self._read_through(folder, folders, libraries, named_outright)
@@ -149,33 +153,27 @@ class _Solve:
         named_outright: set[str],
     ) -> None:
         """Meet what the files met so far mention, and what those mention in turn."""
-        packages = {p.resolve() for p in libraries} - {p.resolve() for p in folders}
-        packages.difference_update(folder.resolve().parents)
+        # Folders that only the environment leads to.
+        foreign = {p.resolve() for p in libraries} - {*folder.resolve().parents}
         read: set[str] = set()
         while unread := self._met.keys() - read:
             read |= unread
+            foreign -= {p.resolve() for p in folders}
             for name in filter(_is_file, unread):
                 words, modules, script, roams = in_file(name, file_state(name))
                 parents = Path(name).parents
-                if name not in named_outright and _is_in(name, packages):
+                if name not in named_outright and _is_in(name, foreign):
                     words = set()  # A framework's thousands of words lead everywhere.
+                elif not foreign.isdisjoint(parents):
+                    foreign -= {*parents}
+                    read.clear()
                 # A script may work in a folder that it names, and so may what it runs.
                 near = parents[: 2 if roams else 1]
-                if roams and (named := self._folders(words, folder, *near) - folders):
+                if roams and (named := _folders(words, folder, *near) - folders):
                     folders |= named
                     read.clear()
                 self._follow(words, {*folders, *near}, script)
                 self._import(modules, {*folders, *libraries, *parents})
-
-    def _folders(self, words: set[str], *starts: Path) -> set[Path]:
-        """Those named, but for collections of installed packages, which are vast."""
-        named = filter(os.path.isdir, (s / word for s in starts for word in words))
-        return {
-            folder
-            for folder in named
-            if not is_installed(folder)
-            and not any(name.endswith(".dist-info") for name in self._list(folder))
-        }
 
     def _import(self, modules: set[str], folders: set[Path]) -> None:
         for folder in folders if modules else ():
@@ -215,6 +213,12 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
 def _is_file(name: str | Path) -> bool:
     # `Path.is_file` raises for a long text. The system's own files change unasked.
     return os.path.isfile(name) and not str(name).startswith(("/proc/", "/sys/"))  # noqa: PTH113
+
+
+def _folders(words: set[str], *starts: Path) -> set[Path]:
+    """Those named, but for Python's own, which are vast."""
+    named = filter(os.path.isdir, (s / word for s in starts for word in words))
+    return {folder for folder in named if not is_installed(folder)}
 
 
 def _is_in(name: str, libraries: set[Path]) -> bool:
